@@ -11,15 +11,21 @@ from moorage_cli import (
     activity,
     applying,
     audit,
+    backups,
     certificates,
     clusters,
     datastores,
     deploying,
     diagnostics,
+    doors,
+    estates,
     firewall,
+    fleet,
     hci,
     health,
     hosts,
+    importing,
+    mesh,
     monitoring,
     people,
     recovery,
@@ -56,6 +62,8 @@ app.add_typer(monitoring.alarms, name="alarm")
 app.add_typer(activity.tasks, name="task")
 app.add_typer(access.tokens, name="token")
 for group in (people, sign_in, health, certificates, recovery, rollouts, audit, applying):
+    group.add_commands(app)
+for group in (mesh, estates, fleet, doors, importing, backups):
     group.add_commands(app)
 app.add_typer(simulator.app, name="sim")
 app.add_typer(lab.app, name="lab")

@@ -12,6 +12,8 @@ PACKAGES = (
     "slapd",
     "ldap-utils",
     "pebble",
+    "knot",
+    "knot-dnsutils",
     "prometheus",
     "rsyslog",
     "rsyslog-gnutls",
@@ -29,6 +31,8 @@ class Peer:
 
     lab: Lab
     name: str
+    packages: tuple[str, ...] = ()
+    """For a root of its own, in place of the one with PACKAGES."""
 
     @property
     def address(self) -> str:
@@ -71,6 +75,8 @@ class Peer:
     @cached_property
     def _root(self) -> tools.Tools:
         with images.building(self.lab.home, print) as (cache, _):
+            if self.packages:
+                return tools.ensure(cache, f"peer-{self.name}", self.packages)
             return tools.ensure(cache, "peers", PACKAGES)
 
     @property

@@ -26,6 +26,9 @@ MANAGE_NOTIFICATIONS = "notification.manage"
 READ_METRICS = "metrics.read"
 MANAGE_CERTIFICATES = "certificate.manage"
 BACK_UP_CONTROLLER = "controller.backup"
+MANAGE_ESTATES = "estate.manage"
+BACK_UP_VMS = "vm.backup"
+MANAGE_BACKUPS = "backup.manage"
 
 SCOPED = {
     READ: "See VMs, hosts, datastores, networks, tasks and alarms",
@@ -34,6 +37,7 @@ SCOPED = {
     RUN_IN_GUESTS: "Run programs in guests, and read and write their files",
     MANAGE_VMS: "Create, clone, edit, snapshot and delete VMs",
     MIGRATE_VMS: "Move VMs to other hosts and datastores",
+    BACK_UP_VMS: "Back up VMs, and restore them",
     MANAGE_STORAGE: "Manage datastores, images and pooled storage",
     MANAGE_NETWORKS: "Change hosts' networking and VMs' firewalls",
     MANAGE_HOSTS: "Pair and remove hosts, and put them in maintenance",
@@ -56,6 +60,8 @@ FLEET_WIDE = {
     UPDATE_CONTROLLER: "Update the controller, and change the VM that it runs in",
     MANAGE_SIGN_IN: "Set up the directory and single sign-on",
     BACK_UP_CONTROLLER: "Back up the controller, with all its secrets",
+    MANAGE_BACKUPS: "Manage backup repositories and jobs, and restore any VM from them",
+    MANAGE_ESTATES: "Join and detach other estates, and manage the mesh and its doors",
 }
 """Those that mean nothing on less than the fleet."""
 
@@ -63,5 +69,5 @@ GRANTABLE = SCOPED | FLEET_WIDE
 PERSONAL = frozenset({SESSION, ACCOUNT})
 """Every user has these."""
 
-ADMINS_ONLY = frozenset({MANAGE_SIGN_IN, BACK_UP_CONTROLLER})
-"""Either is a way to gain all the others, so no custom role has one."""
+ADMINS_ONLY = frozenset({MANAGE_SIGN_IN, BACK_UP_CONTROLLER, MANAGE_ESTATES})
+"""Each is a way to gain all the others, so no custom role has one."""

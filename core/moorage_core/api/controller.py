@@ -17,9 +17,16 @@ from moorage_core.api.capabilities import (
 )
 from moorage_core.api.controller_audit import AuditOperations
 from moorage_core.api.controller_availability import AvailabilityOperations
+from moorage_core.api.controller_backups import BackupOperations
 from moorage_core.api.controller_certificates import CertificateOperations
+from moorage_core.api.controller_doors import DoorOperations
+from moorage_core.api.controller_estates import EstateOperations
+from moorage_core.api.controller_far import FarOperations
+from moorage_core.api.controller_fleet import FleetOperations
 from moorage_core.api.controller_hci import HciOperations
 from moorage_core.api.controller_health import HealthOperations
+from moorage_core.api.controller_imports import ImportOperations
+from moorage_core.api.controller_mesh import MeshOperations
 from moorage_core.api.controller_migration import MigrationOperations
 from moorage_core.api.controller_networks import NetworkOperations
 from moorage_core.api.controller_people import PeopleOperations
@@ -64,6 +71,13 @@ class ControllerApi(
     RecoveryOperations,
     RolloutOperations,
     AuditOperations,
+    MeshOperations,
+    EstateOperations,
+    FarOperations,
+    FleetOperations,
+    DoorOperations,
+    ImportOperations,
+    BackupOperations,
 ):
     # Access
     get_welcome = Operation(

@@ -1,5 +1,7 @@
 """A host's operations: on D-Bus at hostd, and under /api/v1/agent at bridged."""
 
+from moorage_core.api.host_backups import HostBackupOperations
+from moorage_core.api.host_imports import HostImportOperations
 from moorage_core.api.host_moves import HostMoveOperations
 from moorage_core.api.host_networks import HostNetworkOperations
 from moorage_core.api.host_objects import (
@@ -48,7 +50,14 @@ __all__ = [
 ]
 
 
-class HostApi(HostVmOperations, HostStorageOperations, HostNetworkOperations, HostMoveOperations):
+class HostApi(
+    HostVmOperations,
+    HostStorageOperations,
+    HostNetworkOperations,
+    HostMoveOperations,
+    HostImportOperations,
+    HostBackupOperations,
+):
     get_facts = Operation(
         "GET /facts",
         Nothing,

@@ -28,12 +28,15 @@ from moorage_commandd.recovery.restoring import finish_restore
 from moorage_commandd.routes.appliance import add_appliance_routes
 from moorage_commandd.routes.audit import add_audit_routes
 from moorage_commandd.routes.availability import add_availability_routes
+from moorage_commandd.routes.backups import add_backup_routes
 from moorage_commandd.routes.certificates import add_certificates_routes
 from moorage_commandd.routes.contents import add_content_routes
+from moorage_commandd.routes.federation import add_federation_routes
 from moorage_commandd.routes.fleet import add_fleet_routes
 from moorage_commandd.routes.gate import ControllerGate
 from moorage_commandd.routes.hci import add_hci_routes
 from moorage_commandd.routes.health import add_health_routes
+from moorage_commandd.routes.imports import add_import_routes
 from moorage_commandd.routes.migration import add_migration_routes
 from moorage_commandd.routes.networks import add_network_routes
 from moorage_commandd.routes.people import add_people_routes
@@ -151,7 +154,11 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     unadopted_pools = await add_recovery_routes(parts)
     add_rollouts_routes(parts)
     add_audit_routes(parts)
+    add_import_routes(parts)
+    add_backup_routes(parts)
+    estates = await add_federation_routes(parts)
     gate.require_exactly(ControllerApi.operations())
+    estates.add_routes()
     add_metrics_route()
     server.add_fixed_reply(app, HealthApi.health.path, Health(service="commandd"))
     server.add_fixed_reply(app, f"{ControllerApi.prefix}/openapi.json", controller_document())

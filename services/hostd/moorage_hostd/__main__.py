@@ -16,6 +16,7 @@ from moorage_core.host_identity import publish_host_id
 from moorage_core.jobs import Jobs
 from moorage_core.service import Unit, run_unit
 from moorage_hostd.autostart import Autostart
+from moorage_hostd.backing_up.operations import answer_backups
 from moorage_hostd.browsing import Browsing
 from moorage_hostd.consoles import Consoles
 from moorage_hostd.controller_backups import answer_controller_backups
@@ -35,6 +36,7 @@ from moorage_hostd.host import Host
 from moorage_hostd.host_limits import HostLimits
 from moorage_hostd.hypervisor import Hypervisor, start_libvirt_events
 from moorage_hostd.images import Images
+from moorage_hostd.importing.operations import answer_imports
 from moorage_hostd.keeper import Keeper
 from moorage_hostd.kept_vms import KeptVms
 from moorage_hostd.moving.certificates import Certificates
@@ -42,6 +44,7 @@ from moorage_hostd.moving.means import Means
 from moorage_hostd.moving.operations import answer_moves
 from moorage_hostd.moving.roster import Roster
 from moorage_hostd.network import Networks
+from moorage_hostd.parts import Parts
 from moorage_hostd.power import Power
 from moorage_hostd.refitting import Refitting
 from moorage_hostd.registering import Registering
@@ -157,6 +160,28 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
         unit, jobs, libvirt, watch, datastores, staging, turns, firmware, certificates, roster
     )
     host.mobility = answer_moves(server, means, networks, firewalls)
+    parts = Parts(
+        unit,
+        server,
+        BusClient(bus, scale),
+        host_id,
+        host,
+        libvirt,
+        jobs,
+        watch,
+        datastores,
+        staging,
+        turns,
+        limits,
+        firmware,
+        guests,
+        creating,
+        registering,
+        power,
+        deleting,
+    )
+    answer_imports(parts)
+    answer_backups(parts)
     unit.tasks.create_task(networks.run())
     unit.tasks.create_task(firewalls.run())
     unit.tasks.create_task(watch.run(host.prepare))

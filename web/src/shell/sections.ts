@@ -1,7 +1,9 @@
 import { computed } from "@preact/signals";
 import {
+  Archive,
   Bell,
   Database,
+  Globe,
   LayoutDashboard,
   ListChecks,
   Monitor,
@@ -18,10 +20,14 @@ import type { Welcome } from "../api/generated/records";
 import { role } from "../api/role";
 import { AccountPage } from "../pages/access/AccountPage";
 import { FailoverPage } from "../pages/availability/FailoverPage";
+import { BackupsPage } from "../pages/backups/BackupsPage";
 import { ClusterPage } from "../pages/clusters/ClusterPage";
 import { DatastorePage } from "../pages/datastores/DatastorePage";
 import { DatastoresPage } from "../pages/datastores/DatastoresPage";
 import { ControllerPage } from "../pages/diagnostics/ControllerPage";
+import { EstatePage } from "../pages/estates/EstatePage";
+import { EstatesPage } from "../pages/estates/EstatesPage";
+import { FarPage } from "../pages/far/FarPage";
 import { RuleSetPage, RuleSetsPage } from "../pages/firewall/RuleSetPages";
 import { HostPage } from "../pages/hosts/HostPage";
 import { HostsPage } from "../pages/hosts/HostsPage";
@@ -35,7 +41,7 @@ import { SettingsPage, settingsPanels } from "../pages/settings/SettingsPage";
 import { SwitchPage } from "../pages/switches/SwitchPage";
 import { VmPage } from "../pages/vms/VmPage";
 import { VmsPage } from "../pages/vms/VmsPage";
-import { mayCall, seesClusters } from "../state/permission";
+import { FLEET, may, mayCall, READ, seesClusters } from "../state/permission";
 
 interface Section {
   /** The first part of the address. */
@@ -95,6 +101,22 @@ const SECTIONS: Section[] = [
     index: RuleSetsPage,
     object: RuleSetPage,
   },
+  {
+    slug: "backups",
+    when: () => may("vm.backup") || may("backup.manage"),
+    on: "controller",
+    link: { label: "Backups", icon: Archive },
+    index: BackupsPage,
+  },
+  {
+    slug: "estates",
+    when: () => may(READ, FLEET),
+    on: "controller",
+    link: { label: "Estates", icon: Globe },
+    index: EstatesPage,
+    object: EstatePage,
+  },
+  { slug: "far", on: "controller", object: FarPage },
   { slug: "alarms", link: { label: "Alarms", icon: Bell, badge: AlarmCount }, index: AlarmsPage },
   { slug: "tasks", link: { label: "Tasks", icon: ListChecks }, index: TasksPage },
   {

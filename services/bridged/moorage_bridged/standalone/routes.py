@@ -23,9 +23,16 @@ from moorage_core.api.appliance import ApplianceApi
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_audit import AuditOperations
 from moorage_core.api.controller_availability import AvailabilityOperations
+from moorage_core.api.controller_backups import BackupOperations
 from moorage_core.api.controller_certificates import ON_A_STANDALONE_HOST, CertificateOperations
+from moorage_core.api.controller_doors import DoorOperations
+from moorage_core.api.controller_estates import EstateOperations
+from moorage_core.api.controller_far import FarOperations
+from moorage_core.api.controller_fleet import FleetOperations
 from moorage_core.api.controller_hci import HciOperations
 from moorage_core.api.controller_health import HealthOperations
+from moorage_core.api.controller_imports import ImportOperations
+from moorage_core.api.controller_mesh import MeshOperations
 from moorage_core.api.controller_people import PeopleOperations
 from moorage_core.api.controller_quorum import QuorumOperations
 from moorage_core.api.controller_recovery import RecoveryOperations
@@ -68,6 +75,7 @@ _CAPABILITIES = controller.CAPABILITIES - {
     capabilities.MANAGE_CLUSTERS,
     capabilities.MANAGE_PEOPLE,
     capabilities.HANDLE_ALARMS,
+    capabilities.BACK_UP_VMS,
     *capabilities.FLEET_WIDE.keys() - {capabilities.MANAGE_CERTIFICATES},
 }
 _ABOUT_A_CONTROLLER = (
@@ -86,6 +94,13 @@ _ABOUT_A_CONTROLLER = (
     *RolloutOperations.operations(),
     *AuditOperations.operations(),
     *UpkeepOperations.operations(),
+    *MeshOperations.operations(),
+    *EstateOperations.operations(),
+    *FarOperations.operations(),
+    *FleetOperations.operations(),
+    *DoorOperations.operations(),
+    *ImportOperations.operations(),
+    *BackupOperations.operations(),
 )
 
 

@@ -1,9 +1,9 @@
 """What a step has to work with: patient calls to hosts, and their jobs."""
 
 import asyncio
-from collections.abc import AsyncIterable, Awaitable, Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from uuid import uuid5
 
 from msgspec.structs import replace
@@ -59,6 +59,7 @@ class Means:
     stretcher: "Stretcher | None" = None
     pooling: "Pooling | None" = None
     roller: "Roller | None" = None
+    workers: Mapping[str, "Worker"] = field(default_factory=dict)
 
     @property
     def job_id(self) -> JobId:
@@ -179,6 +180,7 @@ class Means:
 
 Migrator = Callable[[Means, MigrateVm, HostId, float], Awaitable[None]]
 Stretcher = Callable[[Means, str, ClusterId, SiteId | None], Awaitable[None]]
+Worker = Callable[[Means, dict[str, Any]], Awaitable[None]]
 Roller = Callable[[Means, "Roll"], Awaitable[None]]
 
 

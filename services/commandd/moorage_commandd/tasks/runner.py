@@ -17,12 +17,14 @@ from moorage_commandd.hci.pooling import Pooling
 from moorage_commandd.inventory import vms
 from moorage_commandd.links import Links
 from moorage_commandd.poller import Poller
-from moorage_commandd.tasks.means import Caretaker, Means, Migrator, Roller, Stretcher
+from moorage_commandd.tasks.delegated import Delegated
+from moorage_commandd.tasks.means import Caretaker, Means, Migrator, Roller, Stretcher, Worker
 from moorage_commandd.tasks.plan import Plan, carry_out
 from moorage_commandd.tasks.pool_steps import OnPool
 from moorage_commandd.tasks.steps import Evacuate, Migrate, OnVm, Step
 from moorage_commandd.tasks.store import Key, Progress, TaskStore, persist
 from moorage_commandd.tasks.update_steps import Roll
+from moorage_core.api.operation import Req
 from moorage_core.concurrency import Locks, until_one_ends
 from moorage_core.contracts.common import HostId, TaskId, VmId
 from moorage_core.contracts.tasks import Task, TaskRequest
@@ -72,12 +74,19 @@ class Runner:
         self.stretcher: Stretcher | None = None
         self.pooling: Pooling | None = None
         self.roller: Roller | None = None
+        self._workers: dict[str, Worker] = {}
         self._active: dict[TaskId, _Active] = {}
         self._accepting = asyncio.Lock()
         self._turns = Locks()
         self._slots: dict[HostId | None, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(AT_ONCE_ON_A_HOST)
         )
+
+    def delegate(
+        self, worker: str, kind: type[Req], work: Callable[[Means, Req], Awaitable[None]]
+    ) -> None:
+        """Before `resume`. `work` does the `Delegated` steps, and is called again after a crash."""
+        self._workers[worker] = lambda means, request: work(means, msgspec.convert(request, kind))
 
     async def resume(self) -> None:
         async with self._accepting:
@@ -157,6 +166,7 @@ class Runner:
             self.stretcher,
             self.pooling,
             self.roller,
+            self._workers,
         )
         migrates = isinstance(steps[0], Migrate)
         async with AsyncExitStack() as held:
@@ -167,7 +177,7 @@ class Runner:
                 if progress.state == "queued":
                     await persist(partial(self._follow_vm, progress, steps))
                 # Migrations that wait for each other must not hold up a host's other tasks.
-                if not isinstance(steps[0], Migrate | Evacuate | OnPool | Roll):
+                if not isinstance(steps[0], Migrate | Evacuate | OnPool | Roll | Delegated):
                     await held.enter_async_context(self._slots[steps[0].host])
 
             # A queued task that is cancelled takes no step, so it need not wait for its turn.

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from moorage_commandd.inventory import declarations, hosts
+from moorage_commandd.tasks.delegated import Delegated
 from moorage_commandd.tasks.means import Means
 from moorage_commandd.tasks.network_steps import NetworkStep, SetFilters
 from moorage_commandd.tasks.pool_steps import OnPool
@@ -262,6 +263,7 @@ Step = (
     | NetworkStep
     | OnPool
     | Stretch
+    | Delegated
 )
 OnVm = StartVm | StopVm | DeleteVm | RunJob | SetFilters
 """The steps that go to whichever host has their task's VM."""

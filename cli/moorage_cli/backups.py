@@ -1,0 +1,7 @@
+"""`moorage backups`."""
+
+import typer
+
+
+def add_commands(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`moorage estates`."""
+
+import typer
+
+
+def add_commands(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`moorage fleet`."""
+
+import typer
+
+
+def add_commands(app: typer.Typer) -> None:
+    pass

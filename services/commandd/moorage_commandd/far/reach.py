@@ -1,0 +1,5 @@
+"""The credentials by which estates manage each other's guests."""
+
+
+class Reach:
+    pass

@@ -1,0 +1,3 @@
+export function VmBackups() {
+  return null;
+}

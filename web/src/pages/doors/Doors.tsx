@@ -1,0 +1,3 @@
+export function Doors() {
+  return null;
+}

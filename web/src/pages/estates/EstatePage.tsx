@@ -1,0 +1,3 @@
+export function EstatePage({ id }: { id: string }) {
+  return <>{id}</>;
+}

@@ -1,0 +1,3 @@
+export function EstatesPage() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function FarPage({ id }: { id: string }) {
+  return <>{id}</>;
+}
