@@ -62,7 +62,8 @@ class Session(Record, frozen=True, kw_only=True):
     """A browser sends `csrf_token` in the `X-CSRF-Token` header of every change.
 
     `scopes` says where each of the `capabilities` is held, unless that is the whole fleet.
-    `needs_fleet` are the operations for which that is not enough.
+    `needs_fleet` are the operations for which that is not enough. With `standing_in_for`, the user
+    is that estate's, and so are the scopes.
     """
 
     username: str
@@ -72,6 +73,7 @@ class Session(Record, frozen=True, kw_only=True):
     version: str
     scopes: dict[str, list[Scope]] = field(default_factory=dict)
     needs_fleet: list[str] = field(default_factory=list)
+    standing_in_for: str | UnsetType = UNSET
 
 
 class ChangePassword(Request, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.sign_in import CODE_NEEDED
 from moorage_core.errors import Conflict, Forbidden, Unauthenticated
 from moorage_core.http.server import json_reply
-from moorage_core.public.callers import SESSION_LIFETIME_S, Caller, Origin, User
+from moorage_core.public.callers import SESSION_LIFETIME_S, Arrival, Caller, Origin, User
 from moorage_core.public.gate import COOKIE, SIGNED_IN_AS, Gate
 
 
@@ -40,11 +40,11 @@ def add_access_routes(gate: Gate) -> None:
     async def get_session(_: Nothing, caller: Caller) -> Session:
         return gate.session(caller)
 
-    async def sign_in(request: SignIn, origin: Origin) -> web.Response:
-        return await signed_in(gate, await gate.check_password(request, origin.source), origin)
+    async def sign_in(request: SignIn, origin: Arrival) -> web.Response:
+        return await signed_in(gate, await gate.check_arrival(request, origin), origin)
 
-    async def exchange_password(request: ExchangePassword, origin: Origin) -> web.Response:
-        user = await gate.check_password(request, origin.source)
+    async def exchange_password(request: ExchangePassword, origin: Arrival) -> web.Response:
+        user = await gate.check_arrival(request, origin)
         response = json_reply(await accounts.issue_token(CreateToken(name=request.name), user))
         response[SIGNED_IN_AS] = user.name
         return response

@@ -17,7 +17,7 @@ from moorage_core.contracts.access import (
     TokenRef,
     Tokens,
 )
-from moorage_core.contracts.common import Done, Nothing, TokenId
+from moorage_core.contracts.common import Done, EstateId, Nothing, TokenId
 from moorage_core.contracts.fleet import ListByName
 from moorage_core.errors import Forbidden, Invalid, Unauthenticated
 from moorage_core.passwords import hash_secret
@@ -25,6 +25,14 @@ from moorage_core.public.rights import FLEET, Rights
 
 SESSION_LIFETIME_S = 12 * 3600
 READ_ONLY = frozenset({SESSION, READ})
+
+
+class Visit(msgspec.Struct, frozen=True):
+    """Of someone from an estate that this controller stands in for, with their `rights` there."""
+
+    estate: EstateId
+    estate_name: str
+    rights: Rights
 
 
 class User(msgspec.Struct, frozen=True):
@@ -36,6 +44,7 @@ class User(msgspec.Struct, frozen=True):
     rights: Rights = Rights()
     token: Token | None = None
     external: bool = False
+    visit: Visit | None = None
 
     def limit(self, rights: Rights) -> Rights:
         if self.read_only:
@@ -103,6 +112,13 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Arrival(Origin):
+    """A sign-in, with the `site` that it was sent to: the request's host, and perhaps a port."""
+
+    site: str = ""
+
+
+@dataclass(frozen=True)
 class Caller:
     """`capabilities` are those held anywhere; `rights` say where."""
 
@@ -111,6 +127,12 @@ class Caller:
     origin: Origin
     capabilities: frozenset[str]
     rights: Rights = field(default_factory=Rights)
+
+    def rights_in(self, estate: EstateId) -> Rights:
+        """On another estate's objects. A cluster of ours is none of theirs, whatever its id."""
+        if visit := self.user.visit:
+            return visit.rights if visit.estate == estate else Rights()
+        return Rights(frozenset(each for each in self.rights.held if not each[1].cluster_id))
 
 
 class Accounts(Protocol):

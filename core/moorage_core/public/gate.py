@@ -30,7 +30,7 @@ from moorage_core.errors import (
 )
 from moorage_core.failures import as_moorage_error
 from moorage_core.http.server import add_route, bearer_token, json_reply, read_request, source_of
-from moorage_core.public.callers import Accounts, Caller, Credential, Origin, User
+from moorage_core.public.callers import Accounts, Arrival, Caller, Credential, Origin, User
 from moorage_core.public.refusals import Refusals
 from moorage_core.public.rights import Rights
 
@@ -91,6 +91,10 @@ class Gate:
         self._changed = asyncio.Event()
         self.check_password: Callable[[SignIn, str], Awaitable[User]] = accounts.check_password
         """What signing in asks, with the source address. A directory may take its place."""
+        self.check_arrival: Callable[[SignIn, Arrival], Awaitable[User]] = lambda request, arrival: (
+            self.check_password(request, arrival.source)
+        )
+        """At another estate's front door, its people sign in instead."""
 
     def caller(self, user: User, credential: Credential, origin: Origin) -> Caller:
         rights = user.limit(self._rights_of(user))
@@ -221,7 +225,7 @@ class Gate:
     def admit(
         self,
         operation: Operation[Req, Any],
-        handler: Callable[[Req, Origin], Awaitable[web.StreamResponse]],
+        handler: Callable[[Req, Arrival], Awaitable[web.StreamResponse]],
     ) -> None:
         """For the routes that take a password."""
         assert operation.permission == PUBLIC
@@ -229,7 +233,7 @@ class Gate:
         async def public(http: web.Request) -> web.StreamResponse:
             _require_same_origin(http)
             request: Any = await read_request(operation, http)
-            origin = Origin(getattr(request, "username", ADMIN), source_of(http))
+            origin = Arrival(getattr(request, "username", ADMIN), source_of(http), site=http.host)
             try:
                 response = await handler(request, origin)
             except (Unauthenticated, Busy, Forbidden) as refusal:

@@ -1,6 +1,7 @@
 """Signing in: users' passwords, browser sessions and API tokens."""
 
 from collections.abc import Iterable
+from typing import Protocol
 from uuid import UUID
 
 import msgspec
@@ -72,10 +73,19 @@ def _table_of(credential: Credential) -> str:
     return "sessions" if credential.from_cookie else "api_tokens"
 
 
+class Visitors(Protocol):
+    """Other estates' people. They have no account here, and their sessions are not stored."""
+
+    def identify(self, credential: Credential) -> User | None: ...
+    def open_session(self, user: User, from_cookie: bool) -> Credential: ...
+    def sign_out(self, credential: Credential) -> None: ...
+
+
 class DatabaseAccounts:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.passwords = Passwords()
+        self.visitors: Visitors | None = None
 
     async def exist(self) -> bool:
         return bool(await self._database.value("SELECT EXISTS (SELECT FROM users)"))
@@ -138,6 +148,8 @@ class DatabaseAccounts:
         return await external.explain(self._database, external_groups)
 
     async def identify(self, credential: Credential, source: str = "") -> User:
+        if self.visitors and (visitor := self.visitors.identify(credential)):
+            return visitor
         return await holder_of(self._database, credential, source)
 
     async def check_password(self, request: SignIn, source: str) -> User:
@@ -158,6 +170,8 @@ class DatabaseAccounts:
         raise Unauthenticated("The user name or the password is wrong.")
 
     async def open_session(self, user: User) -> Credential:
+        if user.visit and self.visitors:
+            return self.visitors.open_session(user, from_cookie=True)
         secret = new_secret("mrs")
         await self._database.execute(
             f"""DELETE FROM sessions WHERE expires_at < now() OR id IN (
@@ -173,6 +187,8 @@ class DatabaseAccounts:
         return Credential(secret, from_cookie=True)
 
     async def sign_out(self, _: Nothing, caller: Caller) -> Done:
+        if self.visitors:
+            self.visitors.sign_out(caller.credential)
         await self._database.execute(
             f"DELETE FROM {_table_of(caller.credential)} WHERE secret_hash = %(hash)s",
             {"hash": caller.credential.hash},
@@ -194,6 +210,10 @@ class DatabaseAccounts:
             )
 
     async def issue_token(self, request: CreateToken, user: User) -> NewToken:
+        if user.visit and self.visitors:
+            brief = new_token(CreateToken(name=request.name, expires_in_s=SESSION_LIFETIME_S), user)
+            secret = self.visitors.open_session(user, from_cookie=False).secret
+            return NewToken(**msgspec.structs.asdict(brief), secret=secret)
         secret, token = new_secret("mrt"), new_token(request, user)
         scope = Scope(cluster_id=token.cluster_id, folder=token.folder)
         for each in token.capabilities or ([] if scope == Scope() else [READ]):

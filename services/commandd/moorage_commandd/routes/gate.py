@@ -1,6 +1,7 @@
 """The controller's gate: the shared one, with reads from the database and durable tasks."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace as replace_fields
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -16,15 +17,19 @@ from moorage_commandd.scheduling.admission import admit
 from moorage_commandd.tasks.plan import Plan
 from moorage_commandd.tasks.runner import Runner
 from moorage_commandd.tasks.steps import Step
-from moorage_core.api.capabilities import PERSONAL, READ
+from moorage_core.api.capabilities import PERSONAL, READ, SESSION
 from moorage_core.api.controller import CAPABILITIES, ControllerApi
 from moorage_core.api.operation import Operation, Rep, Req
-from moorage_core.contracts.access import Session
+from moorage_core.contracts.access import Scope, Session
+from moorage_core.contracts.common import ClusterId
 from moorage_core.contracts.tasks import Task
 from moorage_core.errors import Forbidden
 from moorage_core.public.callers import Accounts, Caller, User
 from moorage_core.public.gate import Gate, T
 from moorage_core.public.rights import Rights
+
+_NOWHERE = Scope(cluster_id=ClusterId(UUID(int=0)), folder="/")
+"""Where a visitor holds their capabilities in this estate: its lists answer, and are empty."""
 
 
 class ControllerGate(Gate):
@@ -65,6 +70,10 @@ class ControllerGate(Gate):
     def session(self, caller: Caller) -> Session:
         held = (op for op in ControllerApi.operations() if op.permission in caller.capabilities)
         beyond = [each.name for each in held if self._needs_fleet(each, caller)]
+        if visit := caller.user.visit:
+            at_home = replace_fields(caller, rights=visit.rights | Rights.of([SESSION]))
+            session = super().session(at_home)
+            return replace(session, needs_fleet=beyond, standing_in_for=visit.estate_name)
         return replace(super().session(caller), needs_fleet=beyond)
 
     def _needs_fleet(self, operation: Operation[Any, Any], caller: Caller) -> bool:
@@ -76,12 +85,18 @@ class ControllerGate(Gate):
         return bool(await self.database.value(sql, {"name": name}))
 
     def _rights_of(self, user: User) -> Rights:
+        if user.visit:
+            return Rights.of(user.visit.rights.capabilities, _NOWHERE) | Rights.of([SESSION])
         return user.rights | Rights.of(PERSONAL)
 
     def require_capability(self, operation: Operation[Any, Any], caller: Caller) -> None:
         super().require_capability(operation, caller)
         if self._needs_fleet(operation, caller):
             raise Forbidden(f"This needs the capability {operation.permission} on the whole fleet.")
+        visit = caller.user.visit
+        own = "estate" not in operation.path_fields and operation is not ControllerApi.sign_out
+        if visit and own and operation.changes_something:
+            raise Forbidden(f"Your roles apply to the objects of {visit.estate_name} alone.")
 
     async def _require_scope(
         self, operation: Operation[Req, Any], request: Req, caller: Caller
