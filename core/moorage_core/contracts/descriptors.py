@@ -54,6 +54,7 @@ class SourceProperty(Record, frozen=True, kw_only=True):
     label: str = ""
     description: str = ""
     type: str = "string"
+    qualifiers: str = ""
     value: str = ""
     configurable: bool = False
     secret: bool = False
@@ -70,6 +71,7 @@ class SourceVm(Record, frozen=True, kw_only=True):
     disks: list[SourceDisk]
     nics: list[SourceNic]
     cores_per_socket: int = 1
+    threads_per_core: int = 1
     secure_boot: bool = False
     tpm: bool = False
     windows: bool = False
