@@ -41,6 +41,7 @@ class HttpClient:
         deadline_scale: float = 1.0,
         peer: str | None = None,
         advice: str = "",
+        keepalive_s: float = 15,
     ) -> None:
         """`advice` says what to do if the peer's certificate is not the trusted one."""
         self.url = url
@@ -49,7 +50,7 @@ class HttpClient:
         self._peer = peer or str(url.host_port_subcomponent)
         self._advice = advice and f" {advice}"
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=trust, limit=0),
+            connector=aiohttp.TCPConnector(ssl=trust, limit=0, keepalive_timeout=keepalive_s),
             timeout=aiohttp.ClientTimeout(total=None),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
