@@ -138,7 +138,7 @@ class HttpClient:
             ) from None
 
     def _locate(self, operation: Operation[Req, Rep], request: Req) -> tuple[URL, dict[str, Any]]:
-        fields = _chosen_fields(request)
+        fields = chosen_fields(request)
         # Dots too, or `..` would lead to another route.
         segments = {
             name: quote(fields.pop(name), safe="").replace(".", "%2E")
@@ -186,7 +186,7 @@ class HttpClient:
         return Unreachable(f"The connection to {self._peer} broke before it had answered.")
 
 
-def _chosen_fields(request: msgspec.Struct) -> dict[str, Any]:
+def chosen_fields(request: msgspec.Struct) -> dict[str, Any]:
     """Without those at their defaults: an older peer refuses a field that it does not know."""
     kind: type = type(request)
     defaults = _defaults_of(kind)
@@ -202,7 +202,7 @@ def _chosen_fields(request: msgspec.Struct) -> dict[str, Any]:
 def _pared(value: object) -> object:
     if isinstance(value, list):
         return [_pared(each) for each in value]
-    return _chosen_fields(value) if isinstance(value, Request) else value
+    return chosen_fields(value) if isinstance(value, Request) else value
 
 
 @cache

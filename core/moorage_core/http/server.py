@@ -86,7 +86,9 @@ async def read_upload(http: web.Request) -> AsyncIterator[bytes]:
 
 
 @asynccontextmanager
-async def listening(app: web.Application, context: ssl.SSLContext) -> AsyncIterator[None]:
+async def listening(
+    app: web.Application, context: ssl.SSLContext, port: socket.socket | None = None
+) -> AsyncIterator[None]:
     # A body is never inflated, so its size on the wire bounds the work.
     runner = web.AppRunner(
         app, access_log=None, shutdown_timeout=1, keepalive_timeout=75, auto_decompress=False
@@ -107,7 +109,7 @@ async def listening(app: web.Application, context: ssl.SSLContext) -> AsyncItera
         loop.call_later(BODY_PATIENCE_S, close_if_silent, connection)
         return connection
 
-    port = socket.socket(fileno=_FIRST_SYSTEMD_FD)
+    port = port or socket.socket(fileno=_FIRST_SYSTEMD_FD)
     server = await loop.create_server(connect, sock=port, ssl=context, backlog=1024)
     try:
         yield

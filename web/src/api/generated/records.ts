@@ -1654,7 +1654,7 @@ export type ServedCertificate = {
   pem: string;
 };
 
-/** A browser sends `csrf_token` in the `X-CSRF-Token` header of every change. `scopes` says where each of the `capabilities` is held, unless that is the whole fleet. `needs_fleet` are the operations for which that is not enough. */
+/** A browser sends `csrf_token` in the `X-CSRF-Token` header of every change. `scopes` says where each of the `capabilities` is held, unless that is the whole fleet. `needs_fleet` are the operations for which that is not enough. With `standing_in_for`, the user is that estate's, and so are the scopes. */
 export type Session = {
   username: string;
   role: "controller" | "host";
@@ -1663,6 +1663,7 @@ export type Session = {
   version: string;
   scopes: Record<string, Scope[]>;
   needs_fleet: string[];
+  standing_in_for: string;
 };
 
 export type SignInSettings = {
