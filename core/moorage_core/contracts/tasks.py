@@ -31,10 +31,13 @@ class TaskRequest(Request, frozen=True, kw_only=True):
     idempotency_key: Label | None = None
 
 
-class Target(Record, frozen=True, kw_only=True):
+class Target(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """Another estate's VM has a `far_id`, `ESTATE_ID/VM_ID`, and an `id` that is made of that."""
+
     kind: TargetKind
     id: UUID | None
     name: str
+    far_id: str = ""
 
 
 class Task(Record, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from uuid import UUID
 
 from moorage_bridged.agent import add_agent_routes, add_certificate_routes
+from moorage_bridged.far.routes import add_far_routes
 from moorage_bridged.peers.calls import Calls
 from moorage_bridged.peers.roll import Roll
 from moorage_bridged.peers.routes import add_peer_routes
@@ -39,6 +40,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     add_certificate_routes(app, keyring)
     roll = Roll(unit.state_dir, PAIRING, bus)
     add_peer_routes(app, roll, bus)
+    add_far_routes(app, unit, bus)
     server.add_fixed_reply(app, HealthApi.health.path, Health(service="bridged"))
     add_web_ui(app)
 

@@ -16,19 +16,25 @@ from moorage_core.api.health import HealthApi
 from moorage_core.api.host import HostApi, PairingApi
 from moorage_core.api.leases import LeaseApi
 from moorage_core.api.members import BetweenHostsApi, MembersApi
+from moorage_core.api.mesh import MeshApi
 from moorage_core.api.operation import Operation, Transport
+from moorage_core.api.reach import GrantsApi
 from moorage_core.bus.client import BusClient
 from moorage_core.concurrency import until_one_ends
+from moorage_core.errors import Forbidden
 from moorage_core.http import server
 from moorage_core.http.openapi import openapi_document
 from moorage_core.http.relay import accept_socket
 from moorage_core.http.streams import call_with_stream, send_all
+from moorage_core.tunnels import asker_of
 
 
 def add_agent_routes(app: web.Application, bus: BusClient, deadline_scale: float) -> None:
     pairing = Pairing(bus, deadline_scale)
 
     async def pair(http: web.Request) -> web.Response:
+        if asker_of(http):  # Leases use the paired address, and must not depend on the mesh.
+            raise Forbidden("Pair a host at its management address, not through the mesh.")
         request = await server.read_request(PairingApi.pair, http)
         return server.json_reply(await pairing.pair(request, server.source_of(http)))
 
@@ -48,10 +54,10 @@ def add_agent_routes(app: web.Application, bus: BusClient, deadline_scale: float
             await until_one_ends(send_all(server.read_upload(http), stream), until_revoked(token))
             return server.json_reply(reply)
 
-    on_the_bus = (HostApi, ApplianceApi, LeaseApi, ClusterApi, CephApi)
+    on_the_bus = (HostApi, ApplianceApi, LeaseApi, ClusterApi, CephApi, MeshApi)
     forwarded = [operation for api in on_the_bus for operation in api.routed()]
     own = HealthApi.routed() + PairingApi.routed() + MembersApi.routed() + BetweenHostsApi.routed()
-    own += CertificateApi.routed()
+    own += CertificateApi.routed() + GrantsApi.routed()
     document = openapi_document("Moorage host agent", own + forwarded)
     server.add_fixed_reply(app, f"{HostApi.prefix}/openapi.json", document)
     server.add_route(app, PairingApi.pair, pair)

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
+import { farVm, routed } from "./far";
 import { routes, type Operations } from "./generated/operations";
-import type { Session } from "./generated/records";
+import type { Session, Vm } from "./generated/records";
 import { ApiError, decodeReply, NO_ANSWER, noAnswer } from "./problem";
 
 export type Operation = keyof Operations;
@@ -108,6 +109,13 @@ async function sendKeyed(operation: Operation, fields: Fields): Promise<unknown>
   }
 }
 
+async function call(near: Operation, fields: Fields, stop?: AbortSignal): Promise<unknown> {
+  const [operation, request, estate] = routed(near, fields);
+  const { keyed } = routes[operation];
+  const reply = await (keyed ? sendKeyed(operation, request) : send(operation, request, stop));
+  return estate && near === "get_vm" ? farVm(estate, reply as Vm) : reply;
+}
+
 /**
  * One method an operation: `api.list_vms({ state: "running" })`. Each throws `ApiError`. Give a
  * read that may hang a `stop`, so that it does not hold one of the browser's six connections.
@@ -115,8 +123,7 @@ async function sendKeyed(operation: Operation, fields: Fields): Promise<unknown>
 export const api = Object.fromEntries(
   (Object.keys(routes) as Operation[]).map((operation) => [
     operation,
-    (request: Fields, stop?: AbortSignal) =>
-      routes[operation].keyed ? sendKeyed(operation, request) : send(operation, request, stop),
+    (request: Fields, stop?: AbortSignal) => call(operation, request, stop),
   ]),
 ) as unknown as {
   [O in OfKind<"json">]: (request: Request<O>, stop?: AbortSignal) => Promise<Reply<O>>;

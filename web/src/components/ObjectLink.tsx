@@ -28,8 +28,11 @@ export function inSight(kind: Target["kind"], id: string | null): boolean {
   return (kind === "host" ? hosts : clusters).value.some((each) => each.id === id);
 }
 
+type Props = Omit<Target, "far_id"> & { far_id?: string };
+
 /** An object's name as typed, whatever its length or script, leading to its page. */
-export function ObjectLink({ kind, id, name }: Target) {
+export function ObjectLink({ kind, name, ...ids }: Props) {
+  const id = ids.far_id || ids.id;
   const Icon = KIND_ICONS[kind];
   const href = id ? pageOf(kind, id) : kind === "controller" ? "/controller" : undefined;
   return (

@@ -12,8 +12,8 @@ from moorage_commandd.routes.replicas import add_replica_routes
 
 async def add_federation_routes(parts: Parts) -> Estates:
     estates = await add_estate_routes(parts)
-    await add_mesh_routes(parts, estates)
-    far_hosts = FarHosts(estates, parts.unit.config.deadline_scale)
+    paths = await add_mesh_routes(parts, estates)
+    far_hosts = FarHosts(parts, estates, paths)
     replicas = await add_replica_routes(parts, estates, far_hosts)
     reach = await add_far_routes(parts, estates, far_hosts, replicas)
     await add_door_routes(parts, estates, far_hosts, replicas, reach)

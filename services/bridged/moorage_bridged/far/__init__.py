@@ -1,0 +1,1 @@
+"""What other estates may ask of this host."""
