@@ -7,6 +7,7 @@ from aiohttp import web
 
 from moorage_bridged.far.grants import Grants
 from moorage_core.api.operation import Operation
+from moorage_core.contracts.common import EstateId
 from moorage_core.contracts.reach import Grant
 from moorage_core.errors import Forbidden
 from moorage_core.http import server
@@ -16,7 +17,7 @@ _DOOR = web.AppKey("door", bool)
 
 
 class Entrance:
-    """A handler calls `asker` or `holder` first."""
+    """A handler first asks it who is calling."""
 
     def __init__(self, app: web.Application, grants: Grants) -> None:
         self._app = app
@@ -44,8 +45,12 @@ class Entrance:
             raise Forbidden("This is answered only to another estate, through its tunnel.")
         return asker
 
+    def estate(self, http: web.Request) -> EstateId:
+        """For what needs no reach. At a door there is no tunnel, so the token tells."""
+        return (self.holder(http) if _DOOR in http.app else self.asker(http)).estate
+
     def holder(self, http: web.Request) -> Grant:
-        """An estate that holds reach. Apart from at a door, its token is void outside its tunnel."""
+        """An estate that holds reach. Except at a door, its token is void outside its tunnel."""
         grant = self._grants.identify(server.bearer_token(http), datetime.now(UTC))
         if _DOOR not in http.app and self.asker(http).estate != grant.estate:
             raise Forbidden("That token was minted for another estate.")

@@ -1,4 +1,4 @@
-"""The controller grants reach and collects its uses. Other estates fetch their bundle, and use it."""
+"""The controller grants reach and collects its uses. Other estates fetch a bundle and use it."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial

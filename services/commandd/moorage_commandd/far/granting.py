@@ -62,7 +62,7 @@ class Granting:
             self._rounds.visit_if_due(link, "", partial(self._visit, link))
 
     async def tell_all(self) -> None:
-        """Returns when the hosts that answer have the present grants. The others are tried again."""
+        """Returns when the hosts that answer have the present grants. The rest are tried again."""
 
         async def tell(link: Link) -> None:
             with suppress(MoorageError):

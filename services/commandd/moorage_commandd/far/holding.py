@@ -1,4 +1,4 @@
-"""The bundles that other estates minted for this one. They are fetched from those estates' hosts."""
+"""The bundles that other estates minted for this one, as fetched from their hosts."""
 
 import asyncio
 import random
