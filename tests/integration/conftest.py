@@ -8,6 +8,7 @@ from pathlib import Path
 import pools
 import pytest
 from estate import Estate, Standalone
+from estates import estate_labs, joined, pair  # noqa: F401
 from releases import Releases
 from writers import writer  # noqa: F401
 
@@ -118,13 +119,19 @@ def releases(tmp_path_factory):
     return Releases(Path(kept) if kept else tmp_path_factory.mktemp("releases"))
 
 
+def pytest_collection_modifyitems(items):
+    """The two estates start once, and run beside no other test's lab."""
+    items.sort(key=lambda item: "estate_labs" in item.fixturenames)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
     if report.failed:
         folder = EVIDENCE / re.sub(r"\W+", "-", item.name)[:100]
         shared = getattr(item, "funcargs", {}).get("lab")
-        own = getattr(item, "own_labs", [])
+        two = [each.name for each in getattr(item, "funcargs", {}).get("estate_labs", [])]
+        own = getattr(item, "own_labs", two)
         for each in [shared.name] if shared else own:
             (folder / each).mkdir(parents=True, exist_ok=True)
             with suppress(NotFound):

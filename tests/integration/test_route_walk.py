@@ -20,14 +20,15 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = "GET /fleet/samples"
+CHARTS = "GET /(fleet/samples|estate)"
+JOINED = r"GET /estates(/\{id\})?"
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
 RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|controller/deploy)"
 MAY_CALL = {
     None: [OWN],
-    "read-only": [OWN, LOOKING, CHARTS],
-    "vm-user": [OWN, LOOKING, POWER, CONSOLES],
-    "operator": [OWN, LOOKING, CHARTS, RUNNING],
+    "read-only": [OWN, LOOKING, JOINED, CHARTS],
+    "vm-user": [OWN, LOOKING, JOINED, POWER, CONSOLES],
+    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING],
     "admin": [".*"],
 }
 

@@ -30,7 +30,7 @@ class EstateKey:
 
     def enrolment(self, host: Peer, generation: int) -> Enrol:
         at = int(time.time())
-        signature = self._sign(endorsement_text(host.id, host.fingerprint, at))
+        signature = self.sign(endorsement_text(host.id, host.fingerprint, at))
         endorsement = Endorsement(at=at, signature=signature)
         return Enrol(estate_key=self.public, generation=generation, endorsement=endorsement)
 
@@ -44,11 +44,11 @@ class EstateKey:
 
     def claim(self, host: Peer, generation: int) -> tuple[str, Claim]:
         """The token is derived, so that a claim whose answer was lost can be made again."""
-        token = "mrh_" + hash_secret(self._sign(f"moorage token {host.id} {generation}".encode()))
-        signature = self._sign(claim_text(host.id, generation, hash_secret(token)))
+        token = "mrh_" + hash_secret(self.sign(f"moorage token {host.id} {generation}".encode()))
+        signature = self.sign(claim_text(host.id, generation, hash_secret(token)))
         return token, Claim(
             generation=generation, token_hash=hash_secret(token), signature=signature
         )
 
-    def _sign(self, text: bytes) -> str:
+    def sign(self, text: bytes) -> str:
         return self._key.sign(text).hex()

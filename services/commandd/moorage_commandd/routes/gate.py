@@ -25,7 +25,7 @@ from moorage_core.contracts.common import ClusterId
 from moorage_core.contracts.tasks import Task
 from moorage_core.errors import Forbidden
 from moorage_core.public.callers import Accounts, Caller, User
-from moorage_core.public.gate import Gate, T
+from moorage_core.public.gate import Gate, Responder, T
 from moorage_core.public.rights import Rights
 
 _NOWHERE = Scope(cluster_id=ClusterId(UUID(int=0)), folder="/")
@@ -41,6 +41,32 @@ class ControllerGate(Gate):
         self._runner = runner
         self._tied = set(guard.TIED)
         self._filtered = set(guard.FILTERED)
+        self._handlers: dict[Operation[Any, Any], Responder[Any]] = {}
+        self._checks: dict[Operation[Any, Any], Callable[[Any, Caller], Awaitable[None]]] = {}
+
+    def respond(self, operation: Operation[Req, Any], handler: Responder[Req]) -> None:
+        self._handlers[operation] = handler
+        super().respond(operation, handler)
+
+    async def act_as(
+        self,
+        caller: Caller,
+        operation: Operation[Req, Any],
+        read: Callable[[], Req],
+        http: web.Request,
+    ) -> web.StreamResponse:
+        """Answers a request that came by another route, under the same checks and on record."""
+
+        async def admitted() -> Req:
+            self.require_capability(operation, caller)
+            request = read()
+            await self._require_scope(operation, request, caller)
+            return request
+
+        handler = self._handlers[operation]
+        if operation.changes_something:
+            return await self._on_record(operation, caller, admitted, handler, http)
+        return await handler(await admitted(), caller, http)
 
     def tie(self, *operations: Operation[Any, Any]) -> None:
         """Their capability is needed on the object that `id` names, and not on the fleet."""
@@ -49,6 +75,13 @@ class ControllerGate(Gate):
     def filters(self, *operations: Operation[Any, Any]) -> None:
         """Their capability may be held anywhere, as their handlers mind the caller's scope."""
         self._filtered.update(operations)
+
+    def checks(
+        self, operation: Operation[Req, Any], check: Callable[[Req, Caller], Awaitable[None]]
+    ) -> None:
+        """Its capability may be held anywhere, and `check` says whether that is enough."""
+        self.filters(operation)
+        self._checks[operation] = check
 
     async def only(
         self, caller: Caller, items: Iterable[T], id: Callable[[T], UUID | None], may: str = READ
@@ -101,6 +134,8 @@ class ControllerGate(Gate):
     async def _require_scope(
         self, operation: Operation[Req, Any], request: Req, caller: Caller
     ) -> None:
+        if check := self._checks.get(operation):
+            await check(request, caller)
         if operation in self._tied:
             await guard.check(self.database, operation, request, caller)
 

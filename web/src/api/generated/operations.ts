@@ -2163,6 +2163,89 @@ export interface Operations {
     };
     reply: records.AuditVerdict;
   };
+  /** Read this estate's name and address */
+  get_own_estate: {
+    request: Record<string, never>;
+    reply: records.OwnEstate;
+  };
+  /** Rename this estate, or advertise an address to those that it has joined */
+  edit_own_estate: {
+    request: {
+      name?: string | null;
+      advertise?: string | null;
+    };
+    reply: records.OwnEstate;
+  };
+  /** Make an invitation, with which one other estate can join */
+  invite_estate: {
+    request: {
+      mesh?: boolean;
+      replicas?: boolean;
+      reach?: boolean;
+      address?: string | null;
+      expires_in_s?: number;
+    };
+    reply: records.NewInvitation;
+  };
+  /** List the invitations that can still be used */
+  list_invitations: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.Invitations;
+  };
+  /** Withdraw an invitation */
+  withdraw_invitation: {
+    request: {
+      id: string;
+    };
+    reply: records.Done;
+  };
+  /** List joined estates */
+  list_estates: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.Estates;
+  };
+  /** Join the estate that made an invitation */
+  join_estate: {
+    request: {
+      mesh?: boolean;
+      replicas?: boolean;
+      reach?: boolean;
+      address?: string | null;
+      secret_invitation: string;
+    };
+    reply: records.Estate;
+  };
+  /** Read a joined estate */
+  get_estate: {
+    request: {
+      id: string;
+    };
+    reply: records.Estate;
+  };
+  /** Give or withdraw a consent, or call an estate at another address */
+  edit_estate: {
+    request: {
+      id: string;
+      mesh?: boolean | null;
+      replicas?: boolean | null;
+      reach?: boolean | null;
+      address?: string | null;
+    };
+    reply: records.Estate;
+  };
+  /** Detach an estate, whether or not it answers */
+  detach_estate: {
+    request: {
+      id: string;
+    };
+    reply: records.Detached;
+  };
 }
 
 export const routes = {
@@ -3921,6 +4004,76 @@ export const routes = {
     method: "POST",
     path: "/api/v1/audit/verify",
     permission: "audit.read",
+    kind: "json",
+    keyed: false,
+  },
+  get_own_estate: {
+    method: "GET",
+    path: "/api/v1/estate",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  edit_own_estate: {
+    method: "PATCH",
+    path: "/api/v1/estate",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  invite_estate: {
+    method: "POST",
+    path: "/api/v1/estate/invitations",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  list_invitations: {
+    method: "GET",
+    path: "/api/v1/estate/invitations",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  withdraw_invitation: {
+    method: "DELETE",
+    path: "/api/v1/estate/invitations/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  list_estates: {
+    method: "GET",
+    path: "/api/v1/estates",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  join_estate: {
+    method: "POST",
+    path: "/api/v1/estates",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  get_estate: {
+    method: "GET",
+    path: "/api/v1/estates/{id}",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  edit_estate: {
+    method: "PATCH",
+    path: "/api/v1/estates/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  detach_estate: {
+    method: "DELETE",
+    path: "/api/v1/estates/{id}",
+    permission: "estate.manage",
     kind: "json",
     keyed: false,
   },

@@ -390,6 +390,13 @@ export type Clusters = {
   total: number;
 };
 
+/** Each holds only while both estates give it. */
+export type Consent = {
+  mesh: boolean;
+  replicas: boolean;
+  reach: boolean;
+};
+
 /** `found` by its MAC address, not named in the settings. Hosts restart it if it is `kept`. */
 export type ControllerVm = {
   vm_id: string;
@@ -444,6 +451,12 @@ export type DeclaredNetwork = {
   id: string;
   name: string;
   vlan: number | null;
+};
+
+/** An estate that was not `told` learns of it at its next call. */
+export type Detached = {
+  told: boolean;
+  warnings: string[];
 };
 
 /** `ldap://` is always raised to TLS by StartTLS. `kind` fills in what is left out. With no `authorities`, the public ones are trusted. */
@@ -524,6 +537,26 @@ export type Drive = {
   refusal: string;
   pool_disk_id: string | null;
   remains: null | Remains;
+};
+
+/** A joined estate. While it is `silent`, this is what it last said, at `heard_at`. Its `name` is unique here, and so may differ from the one that it has at home. */
+export type Estate = {
+  id: string;
+  name: string;
+  address: string;
+  calls_us_at: string;
+  ours: Consent;
+  theirs: Consent;
+  agreed: Consent;
+  nodes: Node[];
+  silent: null | Problem;
+  heard_at: string | null;
+  warnings: string[];
+};
+
+export type Estates = {
+  items: Estate[];
+  total: number;
 };
 
 /** `task` carries the task; `inventory` says to read again; `ping` comes when all is quiet. */
@@ -979,6 +1012,20 @@ export type Image = {
   capacity_mib: number;
 };
 
+/** One that has been neither used nor withdrawn, and has not expired. */
+export type Invitation = {
+  id: string;
+  address: string;
+  consent: Consent;
+  made_by: string;
+  expires_at: string;
+};
+
+export type Invitations = {
+  items: Invitation[];
+  total: number;
+};
+
 /** A VM takes a group whole. `refusal` says why none can, and `vm_ids` which have it. */
 export type IommuGroup = {
   number: number;
@@ -1260,6 +1307,18 @@ export type NewHardware = {
   nics?: NewNic[] | null;
 };
 
+/** `invitation` is shown this once. Whoever has it can join. */
+export type NewInvitation = {
+  id: string;
+  address: string;
+  consent: Consent;
+  made_by: string;
+  expires_at: string;
+  invitation: string;
+  fingerprint: string;
+  warnings: string[];
+};
+
 /** `network` is the name or the id of one of the host's networks. */
 export type NewNic = {
   network?: string;
@@ -1328,6 +1387,16 @@ export type NicState = {
   active: boolean | null;
 };
 
+/** A host's `id` is its host id, and a controller's is its estate's. */
+export type Node = {
+  id: string;
+  name: string;
+  kind: "controller" | "host";
+  address: string;
+  fingerprint: string;
+  next_fingerprint: string | null;
+};
+
 export type ObservedAddress = {
   address: string;
   static: boolean;
@@ -1348,6 +1417,14 @@ export type Orphans = {
   vms: StoredVm[];
   disks: StoredDisk[];
   unsure_of: string[];
+};
+
+/** `address` is what invitations carry: the `advertised` one, or else the controller's own. */
+export type OwnEstate = {
+  id: string;
+  name: string;
+  address: string;
+  advertised: string;
 };
 
 /** `ids` are the vendor's and the device's, as in 8086:10d3. A bridge stays with the host. */
