@@ -9,6 +9,7 @@ from msgspec import Meta, field
 from moorage_core.contracts.common import NO_CONTROLS, EstateId, Label, Record, Request, Text
 from moorage_core.contracts.doors import DoorsCard
 from moorage_core.contracts.mesh import MeshCard
+from moorage_core.contracts.reach import ReachCard
 from moorage_core.errors import Problem
 
 MAX_ESTATES = 100
@@ -54,6 +55,7 @@ class Card(Record, frozen=True, kw_only=True):
     calls_you_at: Text = ""
     mesh: MeshCard = field(default_factory=MeshCard)
     doors: DoorsCard = field(default_factory=DoorsCard)
+    reach: ReachCard = field(default_factory=ReachCard)
 
 
 class OwnEstate(Record, frozen=True, kw_only=True):

@@ -1939,10 +1939,12 @@ export type SystemUnits = {
   units: SystemUnit[];
 };
 
+/** Another estate's VM has a `far_id`, `ESTATE_ID/VM_ID`, and an `id` that is made of that. */
 export type Target = {
   kind: "cluster" | "controller" | "datastore" | "host" | "switch" | "vm";
   id: string | null;
   name: string;
+  far_id: string;
 };
 
 /** Work by an operator, or something that the controller did or noticed (actor `system`). One that succeeded can have a `warning`, of what went wrong all the same. */
