@@ -15,7 +15,7 @@ from moorage_cli.prompts import Yes, confirm
 from moorage_cli.vm_details import disk_size
 from moorage_cli.waiting import NoWait, finish_task, print_task
 from moorage_core.contracts.fleet import EditVm, Vm
-from moorage_core.contracts.hardware import HardwareChange
+from moorage_core.contracts.hardware import HardwareChange, NicModel, SdBus
 from moorage_core.contracts.host import VmRef
 from moorage_core.contracts.leases import Priority
 from moorage_core.errors import Invalid, NotFound
@@ -86,6 +86,11 @@ def edit(
     site: Annotated[
         str | None, typer.Option(help="The site of a stretched cluster that it prefers, or any.")
     ] = None,
+    virtio: Annotated[
+        bool, hw.option("--virtio", help="Put an imported VM's disks and NICs on virtio.")
+    ] = False,
+    disk_bus: Annotated[SdBus | None, hw.option(help="For the disks sda, sdb and so on.")] = None,
+    nic_model: Annotated[NicModel | None, hw.option(help="For all its NICs.")] = None,
 ) -> None:
     """Change a VM's settings or hardware. What cannot change live waits for the next start."""
     notation.refuse_together({"--iso": iso, "--eject": eject, "--guest-tools": guest_tools})
@@ -109,6 +114,8 @@ def edit(
         remove_nics=remove_nic or [],
         connect_nics=[notation.parse_connection(each) for each in connect_nic or []],
         pci_devices=[] if no_pci else pci,
+        disk_bus=disk_bus or ("scsi" if virtio else None),
+        nic_model=nic_model or ("virtio" if virtio else None),
     )
     changes_hardware = iso is not None or hardware != HardwareChange()
     settings = (name, notes, tag, untag, folder, template, autostart, start_order, start_delay)

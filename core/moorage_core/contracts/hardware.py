@@ -18,13 +18,17 @@ from moorage_core.contracts.common import (
 from moorage_core.contracts.devices import PciAddresses
 
 MAX_DISKS = 16
+MAX_DISKS_ON_LSISAS = 8
 MAX_NICS = 10
 DEFAULT_CPU = "default"
 DEFAULT_NETWORK = "management"
 
 Preset = Literal["linux", "windows"]
 Firmware = Literal["bios", "uefi"]
-DiskBus = Literal["virtio", "scsi", "sata"]
+DiskBus = Literal["virtio", "scsi", "sata", "pvscsi", "lsisas"]
+"""`scsi` is virtio's. The last two are VMware's, for guests that have only their drivers."""
+SdBus = Literal["scsi", "sata", "pvscsi", "lsisas"]
+"""Those whose disks are named sda, sdb and so on."""
 NicModel = Literal["virtio", "e1000e", "e1000", "vmxnet3"]
 BootDevice = Literal["disk", "cdrom", "network"]
 BootOrder = Annotated[
@@ -163,7 +167,10 @@ class NicNetwork(Request, frozen=True, kw_only=True):
 
 
 class HardwareChange(HardwareChoice, frozen=True, kw_only=True):
-    """What is left out stays. A detached disk keeps its data until it is erased."""
+    """What is left out stays. A detached disk keeps its data until it is erased.
+
+    `disk_bus` is for all the disks that are named sda, sdb and so on, and `nic_model` for all NICs.
+    """
 
     vcpus: Vcpus | None = None
     memory_mib: MemoryMib | None = None
@@ -182,6 +189,8 @@ class HardwareChange(HardwareChoice, frozen=True, kw_only=True):
     connect_nics: Annotated[
         list[NicNetwork], Meta(max_length=MAX_NICS, description="at most 10 NICs")
     ] = field(default_factory=list)
+    disk_bus: SdBus | None = None
+    nic_model: NicModel | None = None
 
 
 def plain_mac(mac: str) -> str:

@@ -63,7 +63,7 @@ class Creating:
         self._limits.check_memory(request.name, request.memory_mib)
         id, datastore = request.id or VmId(uuid4()), self._datastores.get(request.datastore_id)
         fill = partial(self._fill_anew, id, request, datastore)
-        work = partial(self._build, id, request.name, datastore, fill)
+        work = partial(self.build, id, request.name, datastore, fill)
         with log_fields(vm=id):
             return self._jobs.start(request.job_id, "create_vm", work)
 
@@ -78,20 +78,20 @@ class Creating:
             await datastore.files.run(lambda: write(vm_seed(stage)))
             return await self._fill_anew(id, request, datastore, stage, progress)
 
-        await self._build(id, request.name, datastore, fill, progress)
+        await self.build(id, request.name, datastore, fill, progress)
 
     async def clone(self, request: CopyVm) -> Job:
         home = self._home_of(self._watch.get(request.id))
         id = request.new_id or VmId(uuid4())
         datastore = self._datastores.get(request.datastore_id or home.attachment.id)
         fill = partial(self._fill_as_copy, id, request, datastore)
-        work = partial(self._build, id, request.name, datastore, fill)
+        work = partial(self.build, id, request.name, datastore, fill)
         if id == request.id:
             raise Invalid("A clone needs an id of its own.")
         with log_fields(vm=id):
             return self._jobs.start(request.job_id, "clone_vm", work)
 
-    async def _build(
+    async def build(
         self, id: VmId, name: str, datastore: Datastore, fill: Fill, progress: Progress
     ) -> None:
         layout, files = datastore.layout, datastore.files
@@ -147,7 +147,7 @@ class Creating:
         seeded = await files.run(vm_seed(stage).exists)
         hardware = replace(hardware, disks=[first, *others], cloud_init=seeded)
         protection = {"protected": request.protected, "priority": request.priority}
-        return with_settings(self._domain(id, request.name, folder, hardware), protection)
+        return with_settings(self.domain(id, request.name, folder, hardware), protection)
 
     async def _make_disk(
         self, datastore: Datastore, stage: Path, request: DefineVm, progress: Progress
@@ -203,7 +203,7 @@ class Creating:
                     await datastore.files.run(partial(write_atomically, new, state))
             disks = await _copy_disks(source.disks, home, datastore, stage, folder, progress)
         hardware = replace(hardware, disks=disks, cloud_init=wanted is not None)
-        xml = self._domain(id, request.name, folder, hardware)
+        xml = self.domain(id, request.name, folder, hardware)
         settings = {"notes": source.notes, "tags": source.tags, "folder": source.folder}
         return with_settings(xml, settings | {"firewall": firewall_of_clone(source, nics)})
 
@@ -213,7 +213,7 @@ class Creating:
             raise Unsupported(f"{source.name} cannot be cloned: it has disks outside its folder.")
         return home
 
-    def _domain(self, id: VmId, name: str, folder: Path, hardware: Hardware) -> str:
+    def domain(self, id: VmId, name: str, folder: Path, hardware: Hardware) -> str:
         return write_domain(id, name, folder, hardware, self._facts().accelerator == "kvm")
 
 

@@ -13,6 +13,9 @@ from moorage_hostd.pooled.names import PART, image_of, is_pointer, pointer_of, p
 Element = etree._Element
 
 CDROM, SEED_DRIVE = "sdz", "sdy"
+VMWARE_MODELS = {"pvscsi": "vmpvscsi", "lsisas": "lsisas1068"}
+"""By bus. The controller comes after virtio's, whose driver a guest can so install beforehand."""
+VMWARE_CONTROLLER = "controller[@type='scsi'][@index='1']"
 _PORTS_PER_AHCI = 6
 _MAX_QUEUES = 8
 _PCI_PARTS = ("domain", "bus", "slot", "function")
@@ -117,6 +120,14 @@ def scsi_controller(iothread: bool) -> Element:
     return E.controller(*driver, type="scsi", index="0", model="virtio-scsi")
 
 
+def bus_of(domain: Element, drive: Element) -> str:
+    bus = attribute(drive, "target", "bus")
+    if (bus, attribute(drive, "address", "controller")) != ("scsi", "1"):
+        return bus
+    model = attribute(domain, f"devices/{VMWARE_CONTROLLER}", "model")
+    return next((name for name, each in VMWARE_MODELS.items() if each == model), bus)
+
+
 def drives(domain: Element, kind: str) -> dict[str, Element]:
     """By device. `kind` is `cdrom`, or `disk` for all the others."""
     return {
@@ -159,6 +170,9 @@ def as_text(element: Element) -> str:
 def _place(device: str, bus: str) -> list[Element]:
     """libvirt would derive a controller from the letter, and make one of a model for each 7."""
     target, number = E.target(dev=device, bus=bus), ord(device[-1]) - ord("a")
+    if bus in VMWARE_MODELS:  # These have one disk at each target.
+        address = E.address(type="drive", controller="1", target=str(number), unit="0")
+        return [E.target(dev=device, bus="scsi"), address]
     if bus == "sata":
         # The two CD-ROM drives have the last ports of the controller that q35 comes with.
         port = {CDROM: 5, SEED_DRIVE: 4}.get(device, number if number < 4 else number + 2)

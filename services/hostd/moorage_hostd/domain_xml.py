@@ -116,7 +116,8 @@ def _tpm(state: Path) -> Element:
 
 def _seed_drive(folder: Path, hardware: Hardware) -> Element:
     """A guest that boots from SATA may lack virtio, and a cloud kernel may lack SATA."""
-    drive = devices.cdrom_device(SEED_DRIVE, "sata" if hardware.disks[0].bus == "sata" else "scsi")
+    virtio = hardware.disks[0].bus in ("virtio", "scsi")
+    drive = devices.cdrom_device(SEED_DRIVE, "scsi" if virtio else "sata")
     return devices.load_disc(drive, vm_seed(folder))
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from moorage_core.contracts.hardware import (
     MAX_DISKS,
+    MAX_DISKS_ON_LSISAS,
     MAX_NICS,
     BootDevice,
     Disc,
@@ -90,7 +91,7 @@ def changed_hardware(
         disc=None if change.eject else disc or before.disc,
     )
     after = _with_disks(_without_nics(sized, change.remove_nics), change)
-    after = _connected(after, change.connect_nics)
+    after = _with_models(_connected(after, change.connect_nics), change)
     after = _chosen(_with_nics(after, change.add_nics, job), change, folder, before)
     if after.nics:
         return after
@@ -132,7 +133,34 @@ def _chosen(
     )
     if before is None or cpus_of(before) != cpus_of(chosen):
         check_cpus(chosen)
+    _check_buses(chosen)
     return chosen
+
+
+def _with_models(before: Hardware, change: HardwareChange) -> Hardware:
+    """A disk keeps its device, which its file and its snapshots are named after."""
+
+    def moved(disks: list[Disk]) -> list[Disk]:
+        bus = change.disk_bus
+        return [replace(e, bus=bus) if bus and e.device.startswith("sd") else e for e in disks]
+
+    return replace(
+        before,
+        disks=moved(before.disks),
+        detached_disks=moved(before.detached_disks),
+        nics=[replace(nic, model=change.nic_model or nic.model) for nic in before.nics],
+    )
+
+
+def _check_buses(hardware: Hardware) -> None:
+    vmwares = {disk.bus for disk in hardware.disks} & {"pvscsi", "lsisas"}
+    if len(vmwares) > 1:
+        raise Invalid("A VM has either pvscsi or lsisas, and not both.")
+    if hardware.firmware == "uefi" and vmwares and hardware.disks[0].bus in vmwares:
+        raise Invalid(f"UEFI cannot boot from {hardware.disks[0].bus}.")
+    for disk in hardware.disks:
+        if disk.bus == "lsisas" and disk.device[-1] not in ascii_lowercase[:MAX_DISKS_ON_LSISAS]:
+            raise Invalid(f"lsisas has room for the disks sda to sdh, and not for {disk.device}.")
 
 
 def cpus_of(hardware: Hardware) -> object:

@@ -50,7 +50,7 @@ def read_hardware(domain: Element, stored: Element, datastore_of: Locate) -> Har
 
     drives, unfiltered = devices.drives(domain, "disk"), unfiltered_nics(domain, stored)
     disks = [
-        disk(device, path, attribute(drive, "target", "bus"))
+        disk(device, path, devices.bus_of(domain, drive))
         for device, drive in drives.items()
         if (path := devices.source_of(drive))
     ]
@@ -113,7 +113,7 @@ def write_hardware(domain: Element, before: Hardware | None, after: Hardware) ->
     _write_pci_devices(domain, after.pci_devices)
     if differs(lambda each: each.disc and each.disc.path):
         devices.load_disc(_disc_drive(domain), after.disc.path if after.disc else None)
-    if differs(lambda each: (each.boot_order, each.nics[:1])):
+    if differs(lambda each: (each.boot_order, each.nics[:1], [disk.bus for disk in each.disks])):
         _write_boot_order(domain, after)
     _add_controllers(domain)
     _metadata(domain).set("preset", after.preset)
@@ -183,12 +183,14 @@ def _write_cpu_model(domain: Element, model: str) -> None:
 
 
 def _write_disks(domain: Element, before: list[Disk], after: Hardware) -> None:
-    had, wanted = ({disk.device for disk in each} for each in (before, after.disks))
-    for device in had - wanted:
+    had, wanted = ({disk.device: disk.bus for disk in each} for each in (before, after.disks))
+    for device, _ in had.items() - wanted.items():
         child(domain, "devices").remove(devices.drives(domain, "disk")[device])
     for disk in after.disks:
-        if disk.device not in had:
+        if had.get(disk.device) != disk.bus:
             child(domain, "devices").append(devices.disk_device(disk, _has_iothread(domain)))
+    if had != wanted:
+        _write_vmware_controller(child(domain, "devices"), set(wanted.values()))
     noted = _metadata(domain)
     del noted[:]
     for disk in [*after.disks, *after.detached_disks]:
@@ -197,17 +199,30 @@ def _write_disks(domain: Element, before: list[Disk], after: Hardware) -> None:
             note.attrib.update({"detached": disk.path, "bus": disk.bus})
 
 
+def _write_vmware_controller(listed: Element, buses: set[str]) -> None:
+    old = listed.find(devices.VMWARE_CONTROLLER)
+    for bus, model in devices.VMWARE_MODELS.items():
+        present = old is not None and old.get("model") == model
+        if old is not None and present and bus not in buses:
+            listed.remove(old)
+        elif bus in buses and not present:
+            listed.append(E.controller(type="scsi", index="1", model=model))
+
+
 def _write_nics(domain: Element, after: Hardware, retune: bool) -> None:
     present = devices.interfaces(domain)
-    wanted = {(nic.mac, nic.model) for nic in after.nics}
-    for mac, device in list(present.items()):
-        if (mac, attribute(device, "model", "type")) not in wanted:
-            child(domain, "devices").remove(present.pop(mac))
+    for mac in present.keys() - {nic.mac for nic in after.nics}:
+        child(domain, "devices").remove(present[mac])
     for nic in after.nics:
         if nic.mac not in present:
             child(domain, "devices").append(devices.nic_device(nic, after.vcpus))
             continue
-        if retune:
+        if attribute(present[nic.mac], "model", "type") != nic.model:
+            # In its place, so that the guest finds its NICs in the same order.
+            etree.strip_elements(present[nic.mac], "driver")
+            child(present[nic.mac], "model").set("type", nic.model)
+            devices.set_queues(present[nic.mac], after.vcpus)
+        elif retune:
             devices.set_queues(present[nic.mac], after.vcpus)
         if devices.network_of(present[nic.mac]) != nic.network:
             devices.connect(present[nic.mac], nic.network)
@@ -237,7 +252,7 @@ def _write_boot_order(domain: Element, hardware: Hardware) -> None:
 def _add_controllers(domain: Element) -> None:
     """A running q35 machine takes a new device only in a port that it was started with."""
     listed = child(domain, "devices")
-    if listed.xpath("disk/target[@bus='scsi'] and not(controller[@type='scsi'])"):
+    if listed.xpath("disk/target[@bus='scsi'] and not(controller[@type='scsi'][@index='0'])"):
         listed.append(devices.scsi_controller(_has_iothread(domain)))
     if "q35" in attribute(domain, "os/type", "machine"):
         used = listed.xpath(

@@ -31,6 +31,10 @@ def pending_changes(now: Hardware, then: Hardware) -> list[str]:
     ):
         changes += [f"The {noun} {name} will be attached." for name in sorted(has - had)]
         changes += [f"The {noun} {name} will be detached." for name in sorted(had - has)]
+    buses = {disk.device: disk.bus for disk in then.disks}
+    for disk in now.disks:
+        if buses.get(disk.device, disk.bus) != disk.bus:
+            changes.append(f"The disk {disk.device} will be on {buses[disk.device]}.")
     networks = {nic.mac: nic.network for nic in then.nics}
     for nic in now.nics:
         if networks.get(nic.mac, nic.network) != nic.network:

@@ -120,7 +120,23 @@ async def _copy(
     progress: Progress,
     arrived: Arrived | None,
 ) -> None:
-    loop, size, received = asyncio.get_running_loop(), request.size_bytes, request.offset
+    async def report(count: int) -> None:
+        progress.report(98 * count // request.size_bytes, "Receiving the image")
+        if arrived:
+            await arrived(count)
+
+    await receive_file(stream, datastore, disk, request.offset, request.size_bytes, report)
+
+
+async def receive_file(
+    stream: socket.socket,
+    datastore: Datastore,
+    disk: Path,
+    received: int,
+    size: int,
+    arrived: Arrived,
+) -> None:
+    loop = asyncio.get_running_loop()
     stream.setblocking(False)
     await datastore.files.run(partial(_make_holes, disk, received, size), Deadline.LONG)
     while True:
@@ -135,9 +151,7 @@ async def _copy(
         if chunk != bytes(len(chunk)):  # Zeroes stay a hole.
             await datastore.files.run(partial(_write_at, disk, received, chunk))
         received += len(chunk)
-        progress.report(98 * received // size, "Receiving the image")
-        if arrived:
-            await arrived(received)
+        await arrived(received)
     if received < size:
         raise Invalid(f"The upload ended after {received} of {size} bytes.")
 

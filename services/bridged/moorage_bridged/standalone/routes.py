@@ -11,6 +11,7 @@ from aiohttp import web
 from moorage_bridged.standalone import work
 from moorage_bridged.standalone.accounts import LocalAccounts
 from moorage_bridged.standalone.downloads import download_image
+from moorage_bridged.standalone.importing import add_import_routes
 from moorage_bridged.standalone.inventory import OwnInventory, Snapshot
 from moorage_bridged.standalone.moving import check_move, move_disks
 from moorage_bridged.standalone.reads import add_read_routes
@@ -31,7 +32,6 @@ from moorage_core.api.controller_far import FarOperations
 from moorage_core.api.controller_fleet import FleetOperations
 from moorage_core.api.controller_hci import HciOperations
 from moorage_core.api.controller_health import HealthOperations
-from moorage_core.api.controller_imports import ImportOperations
 from moorage_core.api.controller_mesh import MeshOperations
 from moorage_core.api.controller_people import PeopleOperations
 from moorage_core.api.controller_quorum import QuorumOperations
@@ -99,7 +99,6 @@ _ABOUT_A_CONTROLLER = (
     *FarOperations.operations(),
     *FleetOperations.operations(),
     *DoorOperations.operations(),
-    *ImportOperations.operations(),
     *BackupOperations.operations(),
 )
 
@@ -146,6 +145,7 @@ def add_standalone_routes(
     OwnRuleSets(unit.state_dir, inventory, tasks, host, events).add_routes(gate)
     _add_work(gate, inventory, tasks, bus, unit.config.deadline_scale)
     add_stream_routes(gate, inventory, tasks, bus, unit.config.deadline_scale)
+    add_import_routes(gate, inventory, tasks, bus)
     add_update_routes(gate, identify, tasks, BusUploader(bus), unit.config.deadline_scale)
     gate.answer(ControllerApi.discard_upload, lambda request, _: host.discard_upload(request))
     refused = (*_ABOUT_A_CONTROLLER, *(() if keyring else ON_A_STANDALONE_HOST))

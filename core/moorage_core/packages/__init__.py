@@ -1,0 +1,1 @@
+"""The files in which other platforms hand over VMs. Reading them blocks."""
