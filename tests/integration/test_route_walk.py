@@ -23,7 +23,7 @@ LOOKING = (
 CHARTS = "GET /(fleet/samples|estate)"
 JOINED = r"GET /estates(/\{id\})?"
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
-RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|controller/deploy)"
+RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|(im|ex)port.*|controller/deploy)"
 MAY_CALL = {
     None: [OWN],
     "read-only": [OWN, LOOKING, JOINED, CHARTS],

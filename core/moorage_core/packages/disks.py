@@ -79,6 +79,11 @@ def examine(member: Member, declared: str | None, files: Files) -> Image:
     )
 
 
+def in_sectors(size_bytes: int) -> int:
+    """Rounded up to whole ones."""
+    return size_bytes + -size_bytes % SECTOR
+
+
 def _plain(member: Member, head: bytes, format: DiskFormat) -> Image:
     try:
         capacity = checked_bytes(head, member.size, "raw" if format == "raw" else "qcow2")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from moorage_core.contracts.common import MAX_DISK_MIB, MAX_NOTES, MIB, VmId
 from moorage_core.contracts.decoding import decode_request
-from moorage_core.contracts.descriptors import SourceVm
+from moorage_core.contracts.descriptors import SourceFile, SourceVm
 from moorage_core.contracts.hardware import (
     DEFAULT_NETWORK,
     MAX_DISKS,
@@ -126,7 +126,7 @@ def _planned(vm: SourceVm, choice: VmChoice, mapped: dict[str, str], keep_macs: 
         tpm=vm.tpm,
         windows=vm.windows if choice.windows is None else choice.windows,
         disks=[
-            PlannedDisk(capacity_bytes=e.capacity_bytes, file=e.file and e.file.path, bus=bus)
+            PlannedDisk(capacity_bytes=e.capacity_bytes, file=_path(e.file), bus=bus)
             for e in vm.disks
         ],
         nics=[
@@ -138,7 +138,7 @@ def _planned(vm: SourceVm, choice: VmChoice, mapped: dict[str, str], keep_macs: 
             )
             for nic in vm.nics
         ],
-        disc=vm.disc and vm.disc.path,
+        disc=_path(vm.disc),
         properties=vm.properties,
         lost=[],
     )
@@ -207,6 +207,10 @@ def _definition(vm: PlannedVm, source: SourceVm, folder: str) -> ImportedVm:
         environment=properties.environment(source.id, vm.properties) if vm.properties else "",
     )
     return decode_request(ImportedVm, msgspec.to_builtins(made))
+
+
+def _path(file: SourceFile | None) -> str | None:
+    return file.path if file else None
 
 
 def _few(names: list[str]) -> str:

@@ -43,7 +43,7 @@ def losses(vm: SourceVm) -> Iterator[str]:
 
 
 def environment(id: str, properties: list[SourceProperty]) -> str:
-    make = ElementMaker(namespace=_ENVIRONMENT, nsmap={None: _ENVIRONMENT, "oe": _ENVIRONMENT})  # type: ignore[dict-item]
+    make = ElementMaker(namespace=_ENVIRONMENT, nsmap={None: _ENVIRONMENT, "oe": _ENVIRONMENT})
     oe = f"{{{_ENVIRONMENT}}}"
     values = (make.Property({f"{oe}key": e.key, f"{oe}value": e.value}) for e in properties)
     platform = make.PlatformSection(make.Kind("Moorage"), make.Version(__version__))

@@ -42,7 +42,7 @@ _RECHECK_S = 5
 Recorder = Callable[[Origin, str, AuditOutcome, str], Awaitable[None]]
 Responder = Callable[[Req, Caller, web.Request], Awaitable[web.StreamResponse]]
 
-_PRIVATE = ("notes", "cloud_init", "data")
+_PRIVATE = ("notes", "cloud_init", "properties", "data")
 _SECRET = re.compile("password|passphrase|secret|private_key|token|code")
 T = TypeVar("T")
 

@@ -50,7 +50,7 @@ class _Extent(msgspec.Struct):
 
 async def describe(disk: Path, format: ImageFormat = "qcow2") -> Description:
     """Fails for a disk that a QEMU has locked for writing."""
-    said = await _run("info", "--output=json", *_named(disk, format))
+    said = await run("info", "--output=json", *_named(disk, format))
     try:
         return msgspec.json.decode(said, type=Description)
     except (msgspec.DecodeError, UnicodeError):
@@ -62,7 +62,7 @@ async def size_of(disk: Path, format: ImageFormat = "qcow2") -> int:
 
 
 async def extents(disk: Path) -> list[tuple[int, int]]:
-    said = await _run("map", "--output=json", *_named(disk), most=sys.maxsize)
+    said = await run("map", "--output=json", *_named(disk), most=sys.maxsize)
     try:
         found = msgspec.json.decode(said, type=list[_Extent])
     except (msgspec.DecodeError, UnicodeError):
@@ -71,18 +71,18 @@ async def extents(disk: Path) -> list[tuple[int, int]]:
 
 
 async def change_snapshot(action: str, name: str, disk: Path) -> None:
-    layers = _layers(disk)
+    layers = layers_of(disk)
     below = (f"file.{key}={value.replace(',', ',,')}" for key, value in layers["file"].items())
     options = ",".join([f"driver={layers['driver']}", *below])
-    await _run("snapshot", action, name, "--image-opts", options)
+    await run("snapshot", action, name, "--image-opts", options)
 
 
 async def create_blank(disk: Path, size_mib: int) -> None:
-    await _run("create", "-q", "-f", "qcow2", str(disk), f"{size_mib}M")
+    await run("create", "-q", "-f", "qcow2", str(disk), f"{size_mib}M")
 
 
 async def create_empty(disk: Path, size_bytes: int) -> None:
-    await _run("create", "-q", "-f", "qcow2", str(disk), str(size_bytes))
+    await run("create", "-q", "-f", "qcow2", str(disk), str(size_bytes))
 
 
 async def merge(overlay: Path, disk: Path) -> None:
@@ -93,13 +93,13 @@ async def merge(overlay: Path, disk: Path) -> None:
         "file": {"driver": "file", "filename": str(overlay)},
         "backing": below,
     }
-    await _run("commit", "-p", "-d", _json(both))
+    await run("commit", "-p", "-d", _json(both))
 
 
 async def copy(
     source: Path, format: ImageFormat, disk: Path, report: Callable[[int], None]
 ) -> None:
-    await _run("convert", "-p", "-O", "qcow2", *_named(source, format), str(disk), report=report)
+    await run("convert", "-p", "-O", "qcow2", *_named(source, format), str(disk), report=report)
 
 
 async def fill(
@@ -107,13 +107,13 @@ async def fill(
 ) -> None:
     """Into an empty disk on the pool."""
     how = ("-p", "-W", "-t", "none", *_INTO_EMPTY)
-    await _run("convert", *how, *_named(source, format), _json(_layers(disk)), report=report)
+    await run("convert", *how, *_named(source, format), _json(layers_of(disk)), report=report)
 
 
 async def pack(disk: Path, file: Path, report: Callable[[int], None]) -> None:
     """As the compressed kind of VMDK that an OVA holds."""
     how = ("-p", "-O", "vmdk", "-o", "subformat=streamOptimized,adapter_type=lsilogic")
-    await _run("convert", *how, *_named(disk), str(file), report=report)
+    await run("convert", *how, *_named(disk), str(file), report=report)
 
 
 @asynccontextmanager
@@ -142,7 +142,7 @@ async def read(disk: Path, offset: int, size: int) -> bytes:
     with _in_memory() as (file, path):
         file.truncate(size)
         window = _window(disk, offset, size)
-        await _run("convert", *_INTO_EMPTY, "-f", "raw", window, path, passing=file)
+        await run("convert", *_INTO_EMPTY, "-f", "raw", window, path, passing=file)
         return file.read()
 
 
@@ -153,21 +153,21 @@ async def write(disk: Path, offset: int, data: bytes) -> None:
         file.flush()
         how = ("-W", "-t", "none") if is_pointer(disk) else ("-t", "writeback")
         window = _window(disk, offset, len(data))
-        await _run("convert", *how, *_INTO_EMPTY, "-f", "raw", path, window, passing=file)
+        await run("convert", *how, *_INTO_EMPTY, "-f", "raw", path, window, passing=file)
 
 
 async def grow(disk: Path, size_mib: int) -> None:
-    await _run("resize", "-q", *_named(disk), f"{size_mib}M")
+    await run("resize", "-q", *_named(disk), f"{size_mib}M")
 
 
 async def check_qcow2(image: Path) -> None:
     try:
-        await _run("check", "-q", "-f", "qcow2", str(image), tolerate=_ONLY_LEAKED_CLUSTERS)
+        await run("check", "-q", "-f", "qcow2", str(image), tolerate=_ONLY_LEAKED_CLUSTERS)
     except Failed as error:
         raise Invalid(f"The image is damaged or incomplete. {error}") from None
 
 
-def _layers(disk: Path) -> dict[str, Any]:
+def layers_of(disk: Path) -> dict[str, Any]:
     if not is_pointer(disk):
         return {"driver": "qcow2", "file": {"driver": "file", "filename": str(disk)}}
     image = {"pool": PART, "image": image_of(disk), "user": PART, "conf": str(pool.CONF)}
@@ -175,11 +175,11 @@ def _layers(disk: Path) -> dict[str, Any]:
 
 
 def _named(disk: Path, format: ImageFormat = "qcow2") -> tuple[str, ...]:
-    return ("-f", "raw", _json(_layers(disk))) if is_pointer(disk) else ("-f", format, str(disk))
+    return ("-f", "raw", _json(layers_of(disk))) if is_pointer(disk) else ("-f", format, str(disk))
 
 
 def _window(disk: Path, offset: int, size: int) -> str:
-    return _json({"driver": "raw", "offset": offset, "size": size, "file": _layers(disk)})
+    return _json({"driver": "raw", "offset": offset, "size": size, "file": layers_of(disk)})
 
 
 def _json(layers: object) -> str:
@@ -192,7 +192,7 @@ def _in_memory() -> Iterator[tuple[BinaryIO, str]]:
         yield file, f"/proc/self/fd/{file.fileno()}"
 
 
-async def _run(
+async def run(
     *arguments: str,
     report: Callable[[int], None] | None = None,
     tolerate: int = 0,

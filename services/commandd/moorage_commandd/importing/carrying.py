@@ -28,7 +28,7 @@ class LinkCarrier:
             heard_at = clock()
             async for chunk in messages(socket):
                 yield chunk
-                # On a slow download the host's pings queue behind its data, and would go unanswered.
+                # On a slow download, the host's pings wait too long behind its data.
                 if clock() - heard_at > _SIGN_OF_LIFE_S:
                     await socket.pong()
                     heard_at = clock()

@@ -70,9 +70,11 @@ class Copying:
             await self._unpack(source.file, source.capacity_bytes, unpacked)
             lane = self.target.files
             member = await lane.run(partial(Member.at, unpacked, source.file.path))
-            image = await lane.run(partial(disks.examine, member, source.format, self.package.files))
+            image = await lane.run(
+                partial(disks.examine, member, source.format, self.package.files)
+            )
         capacity = capacity_of(source, image) if image else source.capacity_bytes or MIB
-        await self.target.disks.create(disk, -(-capacity // disks.SECTOR) * disks.SECTOR)
+        await self.target.disks.create(disk, disks.in_sectors(capacity))
         if image:
             report = partial(self._report, f"Converting {image.member.name}")
             report(0)

@@ -85,7 +85,7 @@ class Exports:
         return [Member(name, room / name, size) for name, size in sizes.items()]
 
     def _network_names(self, vm: HostVm) -> dict[str, str]:
-        known = {each.key: each.name for each in self._parts.limits.networks.listed()}
+        known = {each.key: each.name for each in self._parts.limits.networks.all()}
         return {nic.network: known.get(nic.network, nic.network) for nic in vm.nics}
 
 

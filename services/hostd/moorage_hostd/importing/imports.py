@@ -1,6 +1,7 @@
 """Makes VMs from a package: all of them, or none."""
 
 import logging
+import os
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from moorage_core.contracts.hardware import Disc, NewDisk
 from moorage_core.contracts.imports import ConvertPackage, ImportedVm, PackageSource, PackageSurvey
 from moorage_core.errors import Conflict, Failed, Invalid, MoorageError
 from moorage_core.jobs import Progress
+from moorage_core.packages.disks import SECTOR
 from moorage_core.packages.package import Package
 from moorage_core.sizes import show_mib
 from moorage_core.state import write_atomically
@@ -121,6 +123,7 @@ class Imports:
 
         stream = await self._streams.arrival(progress, "upload")
         await progress.cancellable(receive_file(stream, target, file, 0, size, arrived))
+        await target.files.run(partial(os.truncate, file, size + SECTOR))  # QEMU reads whole ones.
 
     async def _fill(self, vm: ImportedVm, source: SourceVm, copying: Copying, stage: Path) -> str:
         target, limits = copying.target, self._parts.limits

@@ -1,4 +1,4 @@
-"""Has a foreign disk converted where there is no network, and no file but its own and the output."""
+"""Has a foreign disk converted where there is no network, and no file but those of the job."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ import msgspec
 
 from moorage_core.api.operation import Deadline
 from moorage_core.errors import Failed, Timeout, Unavailable
-from moorage_core.packages.disks import Image
+from moorage_core.packages.disks import Image, in_sectors
 from moorage_core.packages.files import Member
 from moorage_hostd import qemu_img
 from moorage_hostd.datastore import Datastore
@@ -66,7 +66,7 @@ def layers(image: Image, given: list[Given]) -> dict[str, Any]:
         return FIRST_FILE + len(given)
 
     def window(member: Member) -> dict[str, Any]:
-        return {"driver": "raw", "offset": member.offset, "size": member.size // 512 * 512}
+        return {"driver": "raw", "offset": member.offset, "size": in_sectors(member.size)}
 
     def whole(member: Member) -> dict[str, Any]:
         file = _file(number(member))
@@ -75,7 +75,7 @@ def layers(image: Image, given: list[Given]) -> dict[str, Any]:
     if image.format == "raw":
         return {"driver": "raw", "file": whole(image.member)}
     if not image.extents:
-        layer = {"driver": image.format, "file": whole(image.member)}
+        layer: dict[str, Any] = {"driver": image.format, "file": whole(image.member)}
     else:
         lines = [f"CID={image.cid}", f"parentCID={image.parent_cid}", 'createType="vmfs"']
         windows = {}
@@ -87,7 +87,7 @@ def layers(image: Image, given: list[Given]) -> dict[str, Any]:
                 windows[f"extents.{index}"] = window(each.member)
         layer = {"driver": "vmdk", "file": _file(number("\n".join([*lines, ""]))), **windows}
     if image.format != "vhdx":
-        layer["backing"] = image.parent and layers(image.parent, given)
+        layer["backing"] = layers(image.parent, given) if image.parent else None
     return layer
 
 
@@ -113,7 +113,7 @@ def _hand_over(converter: socket.socket, files: list[Given] | list[Path]) -> Non
                 descriptors.append(os.open(each, os.O_RDWR | os.O_NOFOLLOW))
             else:
                 descriptors.append(os.memfd_create("extents"))
-                os.write(descriptors[-1], each.encode().ljust(-(-len(each) // 512) * 512, b"\0"))
+                os.write(descriptors[-1], each.encode().ljust(in_sectors(len(each)), b"\0"))
             opened.callback(os.close, descriptors[-1])
         socket.send_fds(converter, [b"f"], descriptors)
 

@@ -2246,6 +2246,54 @@ export interface Operations {
     };
     reply: records.Detached;
   };
+  /** Show what an import would make, and what it cannot carry over */
+  plan_import: {
+    request: {
+      idempotency_key?: string | null;
+      source: records.PackageSource;
+      descriptor?: null | records.SentDescriptor;
+      choices?: records.ImportChoices;
+      host_id?: string | null;
+      datastore_id?: string | null;
+      folder?: string;
+    };
+    reply: records.ImportPlan;
+  };
+  /** Make VMs from an OVA, an OVF, a .vmx or a disk */
+  import_vms: {
+    request: {
+      idempotency_key?: string | null;
+      source: records.PackageSource;
+      descriptor?: null | records.SentDescriptor;
+      choices?: records.ImportChoices;
+      host_id?: string | null;
+      datastore_id?: string | null;
+      folder?: string;
+    };
+    reply: records.Task;
+  };
+  /** Send the files that an import's task waits for. The task says how it ends */
+  send_package: {
+    request: {
+      id: string;
+    };
+    reply: records.Done;
+  };
+  /** Pack a stopped VM as an OVA */
+  export_vm: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Download the OVA of an export's task, as application/x-tar. It breaks off if that fails */
+  fetch_export: {
+    request: {
+      id: string;
+    };
+    reply: records.Done;
+  };
 }
 
 export const routes = {
@@ -4074,6 +4122,41 @@ export const routes = {
     method: "DELETE",
     path: "/api/v1/estates/{id}",
     permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  plan_import: {
+    method: "POST",
+    path: "/api/v1/import-plans",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  import_vms: {
+    method: "POST",
+    path: "/api/v1/imports",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  send_package: {
+    method: "PUT",
+    path: "/api/v1/imports/{id}",
+    permission: "vm.manage",
+    kind: "upload",
+    keyed: false,
+  },
+  export_vm: {
+    method: "POST",
+    path: "/api/v1/vms/{id}/export",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  fetch_export: {
+    method: "GET",
+    path: "/api/v1/exports/{id}",
+    permission: "vm.manage",
     kind: "json",
     keyed: false,
   },

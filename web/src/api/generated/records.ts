@@ -390,6 +390,12 @@ export type Clusters = {
   total: number;
 };
 
+export type Configuration = {
+  id: string;
+  label: string;
+  description: string;
+};
+
 /** Each holds only while both estates give it. */
 export type Consent = {
   mesh: boolean;
@@ -797,7 +803,7 @@ export type Hardware = {
   pci_devices: string[];
 };
 
-/** What is left out stays. A detached disk keeps its data until it is erased. */
+/** What is left out stays. A detached disk keeps its data until it is erased. `disk_bus` is for all the disks that are named sda, sdb and so on, and `nic_model` for all NICs. */
 export type HardwareChange = {
   cores_per_socket?: number | null;
   threads_per_core?: number | null;
@@ -818,6 +824,8 @@ export type HardwareChange = {
   add_nics?: NewNic[];
   remove_nics?: string[];
   connect_nics?: NicNetwork[];
+  disk_bus?: "lsisas" | "pvscsi" | "sata" | "scsi" | null;
+  nic_model?: "e1000" | "e1000e" | "virtio" | "vmxnet3" | null;
 };
 
 /** `mac` is the permanent address, if the NIC has one. `name` may change at any boot. */
@@ -1010,6 +1018,26 @@ export type Image = {
   name: string;
   format: "iso" | "qcow2" | "raw";
   capacity_mib: number;
+};
+
+/** With no `vms`, all are imported as they are. */
+export type ImportChoices = {
+  vms?: VmChoice[];
+  networks?: NetworkChoice[];
+  properties?: PropertyChoice[];
+  keep_macs?: boolean;
+};
+
+/** Any of `problems` stops the import. `host` and `datastore` are where the VMs would go. */
+export type ImportPlan = {
+  vms: PlannedVm[];
+  configurations: Configuration[];
+  configuration: string | null;
+  licences: string[];
+  warnings: string[];
+  problems: string[];
+  host: string | null;
+  datastore: string | null;
 };
 
 /** One that has been neither used nor withdrawn, and has not expired. */
@@ -1250,6 +1278,11 @@ export type NetworkChecks = {
   checks: NetworkCheck[];
 };
 
+export type NetworkChoice = {
+  source: string;
+  network: string;
+};
+
 /** `proven` only if frames of the full MTU went between every two members that took part. */
 export type NetworkHealth = {
   network_id: string;
@@ -1286,7 +1319,7 @@ export type Networking = {
 /** A blank disk, by default on the bus of the first. */
 export type NewDisk = {
   size_mib: number;
-  bus?: "sata" | "scsi" | "virtio" | null;
+  bus?: "lsisas" | "pvscsi" | "sata" | "scsi" | "virtio" | null;
 };
 
 /** The preset decides what is left out. Without `nics` there is one. */
@@ -1303,7 +1336,7 @@ export type NewHardware = {
   firmware?: "bios" | "uefi" | null;
   secure_boot?: boolean | null;
   tpm?: boolean | null;
-  disk_bus?: "sata" | "scsi" | "virtio" | null;
+  disk_bus?: "lsisas" | "pvscsi" | "sata" | "scsi" | "virtio" | null;
   nics?: NewNic[] | null;
 };
 
@@ -1427,6 +1460,15 @@ export type OwnEstate = {
   advertised: string;
 };
 
+/** `path` is the OVA, the descriptor or the disk: on the datastore, or else among `files`. The bytes of `files` are sent afterwards, one after another in one body. `format` is a bare disk's, where its name's ending does not say. */
+export type PackageSource = {
+  path: string;
+  datastore_id?: string | null;
+  files?: SentFile[];
+  format?: "qcow2" | "raw" | "vhdx" | "vmdk" | null;
+  configuration?: string | null;
+};
+
 /** `ids` are the vendor's and the device's, as in 8086:10d3. A bridge stays with the host. */
 export type PciDevice = {
   address: string;
@@ -1469,6 +1511,40 @@ export type Piece = {
   content: string;
 };
 
+/** One with no `file` is blank. */
+export type PlannedDisk = {
+  capacity_bytes: number | null;
+  file: string | null;
+  bus: "lsisas" | "pvscsi" | "sata" | "scsi" | "virtio";
+};
+
+/** One with no `mac` gets a new one. */
+export type PlannedNic = {
+  source_network: string;
+  network: string;
+  model: "e1000" | "e1000e" | "virtio" | "vmxnet3";
+  mac: string | null;
+};
+
+/** `lost` is what cannot be carried over. No secret property shows its value. */
+export type PlannedVm = {
+  source: string;
+  name: string;
+  vcpus: number;
+  cores_per_socket: number;
+  threads_per_core: number;
+  memory_mib: number;
+  firmware: "bios" | "uefi";
+  secure_boot: boolean;
+  tpm: boolean;
+  windows: boolean;
+  disks: PlannedDisk[];
+  nics: PlannedNic[];
+  disc: string | null;
+  properties: SourceProperty[];
+  lost: string[];
+};
+
 /** A network for VMs and adapters. With no switch it is host-only. */
 export type PortGroup = {
   id: string;
@@ -1484,6 +1560,13 @@ export type Problem = {
   status: number;
   detail: string;
   code: string;
+};
+
+/** With no `vm`, it is for each VM that has the property. */
+export type PropertyChoice = {
+  key: string;
+  value: string;
+  vm?: string | null;
 };
 
 /** `label` is the name on the sign-in page's button. `openid` is added to `scopes`. */
@@ -1718,6 +1801,18 @@ export type SecondFactor = {
   recovery_codes_left: number;
 };
 
+/** A copy of the .ovf or .vmx file in an upload, which may be compressed with gzip. */
+export type SentDescriptor = {
+  name: string;
+  data: string;
+};
+
+/** `name` is relative to the folder of the package's main file. */
+export type SentFile = {
+  name: string;
+  size_bytes: number;
+};
+
 /** `pem` is the whole chain, and `issuers` names those above the first, nearest first. A `built_in` one is self-signed by Moorage. */
 export type ServedCertificate = {
   fingerprint: string;
@@ -1796,6 +1891,18 @@ export type Snapshot = {
   memory: boolean;
   quiesced: boolean;
   disks: string[];
+};
+
+/** `key` is the whole one, by which a guest finds it in its OVF environment. */
+export type SourceProperty = {
+  key: string;
+  label: string;
+  description: string;
+  type: string;
+  qualifiers: string;
+  value: string;
+  configurable: boolean;
+  secret: boolean;
 };
 
 export type Space = {
@@ -2093,6 +2200,18 @@ export type Vm = {
   cluster_id: string | null;
   stale: boolean;
   age_s: number;
+};
+
+/** `source` is the VM's id or name in the package, and may be left out if it is alone there. */
+export type VmChoice = {
+  source?: string | null;
+  name?: string | null;
+  vcpus?: number | null;
+  memory_mib?: number | null;
+  firmware?: "bios" | "uefi" | null;
+  windows?: boolean | null;
+  disk_bus?: "lsisas" | "pvscsi" | "sata" | "scsi" | "virtio" | null;
+  nic_model?: "e1000" | "e1000e" | "virtio" | "vmxnet3" | null;
 };
 
 /** Whether the other site may use its disks, if its own is lost. Null if that is not known. */
