@@ -4,14 +4,19 @@ import asyncio
 import os
 import ssl
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import typer
+from yarl import URL
 
 from moorage_core.api.controller import ControllerApi
-from moorage_core.errors import Invalid, Unauthenticated
+from moorage_core.api.controller_far import recast, twin_of
+from moorage_core.api.operation import Operation, Rep, Req
+from moorage_core.contracts.common import EstateId
+from moorage_core.errors import Invalid, Unauthenticated, Unsupported
 from moorage_core.http.client import HttpClient
 from moorage_core.http.trust import parse_address, pinned, trusting
 from moorage_core.state import StateFile
@@ -37,12 +42,36 @@ class Login(msgspec.Struct, omit_defaults=True):
     authority: str | None = None
 
 
+class FarEstate(NamedTuple):
+    id: EstateId
+    name: str
+
+
+FAR: ContextVar[FarEstate | None] = ContextVar("far", default=None)
+"""What `--estate` chose."""
+
+
+class Client(HttpClient):
+    """With `--estate`, each call goes to its far twin. One that has none is not made at all."""
+
+    def _locate(self, operation: Operation[Req, Rep], request: Req) -> tuple[URL, dict[str, Any]]:
+        estate = FAR.get()
+        # The task of a far operation is this controller's.
+        if estate is None or operation is ControllerApi.get_task:
+            return super()._locate(operation, request)
+        if (far := twin_of(operation)) is None:
+            raise Unsupported(
+                f"That cannot be done from another estate. Do it at {estate.name} itself."
+            )
+        return super()._locate(far, recast(request, far, estate=estate.id))
+
+
 def login_file() -> StateFile[Login]:
     return StateFile(Path(typer.get_app_dir("moorage"), "login.json"), Login)
 
 
 def saved_client(login: Login) -> HttpClient:
-    return HttpClient(
+    return Client(
         parse_address(login.url),
         trusting(Path(login.authority)) if login.authority else pinned(login.fingerprint),
         token=login.token,
@@ -67,7 +96,7 @@ def open_client() -> HttpClient:
     if not (token.isascii() and token.isprintable()):
         raise Invalid("MOORAGE_TOKEN holds characters that no token has.")
     trust = trusting(Path(ca)) if ca else ssl.create_default_context()
-    return HttpClient(
+    return Client(
         parse_address(url), trust, token=token, deadline_scale=DEADLINE_SCALE, advice=_CA_ADVICE
     )
 

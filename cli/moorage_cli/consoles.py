@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType
 
-from moorage_cli.connection import with_client
+from moorage_cli.connection import FAR, with_client
 from moorage_cli.lookup import VmArgument, find_vm
 from moorage_cli.output import Json, print_json, print_result, say
 from moorage_core.api.controller import ControllerApi
@@ -74,6 +74,10 @@ def ticket(
         id = (await find_vm(api, vm)).id
         given = await api.create_ticket(CreateTicket(id=id, kind="serial" if serial else "screen"))
         path = ControllerApi.redeem_ticket.path.format(ticket=given.ticket)
+        if estate := FAR.get():
+            path = ControllerApi.far_redeem_ticket.path.format(
+                estate=estate.id, ticket=given.ticket
+            )
         url = str(client.url.with_scheme("wss").with_path(path))
         result = {"url": url, "ticket": given.ticket, "expires_in_s": given.expires_in_s}
         print_result(result, url, as_json)

@@ -1,6 +1,7 @@
 """Turns what was typed, an id or a unique name, into an object; and completes names."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Annotated, Protocol, TypeVar
@@ -9,7 +10,7 @@ from uuid import UUID
 import typer
 from msgspec.structs import replace
 
-from moorage_cli.connection import with_api
+from moorage_cli.connection import FAR, with_api
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, ImageId, Nothing, VmId
 from moorage_core.contracts.fleet import (
@@ -78,6 +79,11 @@ async def find_host(api: ControllerApi, typed: str) -> Host:
 
 
 async def find_cluster(api: ControllerApi, typed: str) -> Cluster:
+    if FAR.get():  # Another estate's are known by their hosts.
+        hosts = await every(api.list_hosts, ListHosts())
+        counts = Counter((h.cluster_id, h.cluster) for h in hosts if h.cluster_id and h.cluster)
+        found = [Cluster(id=id, name=n, revision=1, host_count=c) for (id, n), c in counts.items()]
+        return pick("cluster", typed, found)
     return pick("cluster", typed, await every(api.list_clusters, ListByName()))
 
 

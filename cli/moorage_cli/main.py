@@ -19,6 +19,7 @@ from moorage_cli import (
     diagnostics,
     doors,
     estates,
+    far,
     firewall,
     fleet,
     hci,
@@ -65,6 +66,7 @@ for group in (people, sign_in, health, certificates, recovery, rollouts, audit, 
     group.add_commands(app)
 for group in (mesh, estates, fleet, doors, importing, backups):
     group.add_commands(app)
+far.add_commands(app)
 app.add_typer(simulator.app, name="sim")
 app.add_typer(lab.app, name="lab")
 app.add_typer(iso.app, name="iso")

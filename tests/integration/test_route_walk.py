@@ -41,6 +41,11 @@ def misspelt(caller):
     }
 
 
+def near(route):
+    """A far twin is for whoever may call the route that it mirrors."""
+    return route.replace("/estates/{estate}", "")
+
+
 def differences(got, expected):
     return {route: status for route, status in got.items() if status != expected(route)}
 
@@ -52,7 +57,7 @@ def differences(got, expected):
 def test_each_role_reaches_its_routes_and_no_others(people, role):
     allowed = re.compile("|".join(f"(?:{each})" for each in MAY_CALL[role]))
     got = misspelt(people.add("walker", role))
-    assert differences(got, lambda route: 400 if allowed.fullmatch(route) else 403) == {}
+    assert differences(got, lambda route: 400 if allowed.fullmatch(near(route)) else 403) == {}
 
 
 @pytest.mark.slow
@@ -92,7 +97,7 @@ def test_to_an_admin_of_somewhere_else_the_labs_objects_do_not_exist(people, obj
 
     for operation in GUARDED:
         if "{id}" not in operation.path and not re.fullmatch(OWN, route_of(operation)):
-            if operation.stream == "events":
+            if operation.stream == "events" or "estate" in operation.path_fields:
                 continue
             given = {"host_ids": [objects["hosts"]]} if operation.name == "add_datastore" else {}
             reply = stranger.http(*well_formed(operation, **given))

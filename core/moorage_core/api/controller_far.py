@@ -44,3 +44,38 @@ def recast(request: Struct, operation: Operation[Any, Any], **more: object) -> A
 class FarOperations(Api):
     prefix = "/api/v1"
 
+    get_reach = Operation(
+        "GET /reach",
+        Nothing,
+        ReachReport,
+        MANAGE_ESTATES,
+        "List the estates that hold reach into this one, and those into which it has reach",
+    )
+    far_list_hosts = twin(Operation("GET /hosts", fleet.ListHosts, fleet.Hosts, READ, "List hosts"))
+    far_list_vms = twin(Near.list_vms)
+    far_get_vm = twin(Near.get_vm)
+    far_start_vm = twin(Near.start_vm)
+    far_stop_vm = twin(Near.stop_vm)
+    far_reboot_vm = twin(Near.reboot_vm)
+    far_reset_vm = twin(Near.reset_vm)
+    far_pause_vm = twin(Near.pause_vm)
+    far_suspend_vm = twin(Near.suspend_vm)
+    far_resume_vm = twin(Near.resume_vm)
+    far_get_guest = twin(Near.get_guest)
+    far_run_in_guest = twin(Near.run_in_guest)
+    far_read_guest_file = twin(Near.read_guest_file)
+    far_write_guest_file = twin(Near.write_guest_file)
+    far_open_console = twin(Near.open_console)
+    far_open_serial = twin(Near.open_serial)
+    far_create_ticket = twin(Near.create_ticket)
+    far_redeem_ticket = twin(Near.redeem_ticket)
+
+    # Relayed to the owner
+    far_edit_vm = twin(Near.edit_vm)
+    far_create_snapshot = twin(Near.create_snapshot)
+    far_revert_snapshot = twin(Near.revert_snapshot)
+    far_delete_snapshot = twin(Near.delete_snapshot)
+    far_list_affinity_rules = twin(Rules.list_affinity_rules)
+    far_create_affinity_rule = twin(Rules.create_affinity_rule)
+    far_edit_affinity_rule = twin(Rules.edit_affinity_rule)
+    far_delete_affinity_rule = twin(Rules.delete_affinity_rule)

@@ -87,10 +87,14 @@ class Use(Record, frozen=True, kw_only=True):
 
 
 class Granted(Record, frozen=True, kw_only=True):
-    """The version of each grant that a host holds, and the oldest uses that it keeps."""
+    """The version of each grant that a host holds, and the oldest uses that it keeps.
+
+    While it is `busy`, the outcome of some use is still to come.
+    """
 
     versions: dict[EstateId, int]
     uses: list[Use]
+    busy: bool = False
 
 
 class ForgetUses(Request, frozen=True, kw_only=True):

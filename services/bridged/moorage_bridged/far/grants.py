@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from hmac import compare_digest
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
@@ -18,7 +19,7 @@ from moorage_core.state import StateFile
 
 log = logging.getLogger(__name__)
 
-_LOOK_S = 1
+_LOOK_S, _TIDY_S = 1, 5
 
 
 class _Stored(msgspec.Struct, frozen=True):
@@ -31,6 +32,7 @@ class Grants:
         self._folder = state_dir / "reach"
         self._pairing = pairing
         self._changing = asyncio.Lock()
+        self._granted = asyncio.Event()
         self._stored: dict[EstateId, _Stored] = {}
         for path in self._folder.glob("*.json"):
             try:
@@ -65,19 +67,32 @@ class Grants:
             self._folder.mkdir(exist_ok=True)
             await asyncio.to_thread(self._file(grant.estate).write, stored)
             self._stored[grant.estate] = stored
+        self._granted.set()
         log.info("The estate %s holds reach", grant.name)
 
-    async def drop(self, estate: EstateId) -> None:
+    async def drop(self, estate: EstateId, *, if_lapsed: bool = False) -> None:
         async with self._changing:
-            if stored := self._stored.get(estate):
+            stored = self._stored.get(estate)
+            if stored and not (if_lapsed and stored.tenure == self._tenure()):
                 await asyncio.to_thread(self._file(estate).remove)
                 del self._stored[estate]
                 log.info("The estate %s no longer holds reach", stored.grant.name)
 
+    async def end_with_the_tenure(self) -> NoReturn:
+        """A bundle can hold secrets, which must not stay on a host that has left the estate."""
+        while True:
+            if not self._stored:
+                self._granted.clear()
+                await self._granted.wait()
+            try:
+                await self.drop_the_lapsed()
+            except (MoorageError, OSError) as error:
+                log.warning("Void credentials are still on disk: %s", error)
+            await asyncio.sleep(_TIDY_S)
+
     async def drop_the_lapsed(self) -> None:
-        """A bundle can hold secrets, which the next controller has no business with."""
-        for estate in self._stored.keys() - self.standing().keys():
-            await self.drop(estate)
+        for estate in list(self._stored):
+            await self.drop(estate, if_lapsed=True)
 
     def _file(self, estate: EstateId) -> StateFile[_Stored]:
         return StateFile(self._folder / f"{estate}.json", _Stored)

@@ -50,6 +50,7 @@ def add_far_routes(app: web.Application, unit: Unit, bus: BusClient) -> Entrance
         for operation in operations:
             entrance.add(operation, partial(answer, operation), door=not operation.stream)
     _add_grant_routes(app, grants, uses)
+    unit.tasks.create_task(grants.end_with_the_tenure())
     return entrance
 
 
@@ -65,9 +66,9 @@ def _add_grant_routes(app: web.Application, grants: Grants, uses: Uses) -> None:
         server.add_route(app, operation, respond)
 
     async def report(_: Nothing) -> Granted:
-        await grants.drop_the_lapsed()
         versions = {id: grant.version for id, grant in grants.standing().items()}
-        return Granted(versions=versions, uses=await uses.oldest())
+        busy = bool(uses.under_way)
+        return Granted(versions=versions, uses=await uses.oldest(), busy=busy)
 
     answer(GrantsApi.get_granted, report)
     answer(GrantsApi.grant, grants.put)

@@ -40,6 +40,7 @@ class Uses:
         self._most = most
         self._kept = dict.fromkeys(sorted(path.stem for path in self._folder.glob("*.json")))
         self._last = 0
+        self.under_way: set[UUID] = set()
 
     def require_room(self, *, vital: bool) -> None:
         """A copy takes two entries for each part, and must not use up what power needs."""
@@ -65,8 +66,13 @@ class Uses:
         with log_fields(estate=act.estate, actor=act.actor):
             log.info("%s by %s %s: %s", act.action, act.actor, outcome, use.detail)
         self._folder.mkdir(exist_ok=True)
-        await asyncio.to_thread(self._file(use.id).write, use)
+        try:
+            await asyncio.to_thread(self._file(use.id).write, use)
+        finally:
+            self.under_way.discard(act.request_id)
         self._kept[use.id] = None
+        if outcome == "requested":
+            self.under_way.add(act.request_id)
 
     async def oldest(self) -> list[Use]:
         ids = list(islice(self._kept, USES_AT_ONCE))

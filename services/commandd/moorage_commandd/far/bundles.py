@@ -12,7 +12,7 @@ from moorage_commandd.mobility.authority import Authority
 from moorage_core.contracts.common import EstateId
 from moorage_core.contracts.estates import Card
 from moorage_core.contracts.reach import MAX_SHARED_BYTES, Bundle, SignedBundle
-from moorage_core.errors import Failed, TooLarge
+from moorage_core.errors import Failed
 
 RENEWAL = timedelta(days=30)
 LIFETIME = 2 * RENEWAL
@@ -25,8 +25,6 @@ _PURPOSE = b"Moorage reach bundle\0"
 
 def sign(bundle: Bundle, authority: Authority) -> SignedBundle:
     content = msgspec.json.encode(bundle)
-    if len(content) > _MAX_BYTES:
-        raise TooLarge("At most 256 KiB can be shared with one estate.")
     signature = authority.key.sign(_PURPOSE + content, _SIGNING)
     return SignedBundle(content=content, authority=authority.pem, signature=signature)
 

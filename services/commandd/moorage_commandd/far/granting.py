@@ -14,7 +14,7 @@ from moorage_core.api.reach import GrantsApi
 from moorage_core.concurrency import Locks
 from moorage_core.contracts.common import EstateId, HostId, Nothing
 from moorage_core.contracts.reach import USES_AT_ONCE, ForgetUses, Granted, HolderRef, Use
-from moorage_core.errors import MoorageError, NotFound
+from moorage_core.errors import NotFound
 from moorage_core.public.callers import Origin
 from moorage_core.service import Unit
 
@@ -65,7 +65,7 @@ class Granting:
         """Returns when the hosts that answer have the present grants. The rest are tried again."""
 
         async def tell(link: Link) -> None:
-            with suppress(MoorageError):
+            with suppress(Exception):  # The next visit meets the same, and logs it.
                 await self._tell(link)
 
         wanted = self._wanted()
@@ -83,8 +83,7 @@ class Granting:
         if found.uses:
             await self._store(link.peer.name, found.uses)
             await GrantsApi(link).forget_uses(ForgetUses(ids=[use.id for use in found.uses]))
-        elif not found.versions:
-            # A console notes its end a moment after the withdrawal, so this takes one more visit.
+        elif not (found.versions or found.busy or self._minting.grants):
             async with self._turns.of(id):
                 if not self._minting.grants and not self._seen[id]:
                     sql = "DELETE FROM reach_hosts WHERE host_id = %(id)s"

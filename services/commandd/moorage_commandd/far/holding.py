@@ -13,7 +13,8 @@ from moorage_commandd.federation.estates import Estates, Joined
 from moorage_commandd.sealing import Sealer
 from moorage_core.contracts.common import EstateId
 from moorage_core.contracts.reach import Bundle, SignedBundle
-from moorage_core.errors import Forbidden, MoorageError
+from moorage_core.errors import Forbidden
+from moorage_core.failures import as_moorage_error
 
 Fetch = Callable[[EstateId, UUID], Awaitable[SignedBundle]]
 
@@ -78,8 +79,8 @@ class Holding:
     async def _try(self, estate: EstateId, host: UUID) -> None:
         try:
             await self._take(estate, host)
-        except MoorageError as error:
-            self.problems[estate] = str(error)
+        except Exception as raised:
+            self.problems[estate] = str(as_moorage_error(raised))
 
     async def _take(self, id: EstateId, host: UUID) -> Bundle:
         signed = await self._fetch(id, host)

@@ -18,7 +18,7 @@ from moorage_commandd.mobility.authority import Authority
 from moorage_commandd.sealing import Sealer
 from moorage_core.contracts.common import EstateId, VmId
 from moorage_core.contracts.estates import Card
-from moorage_core.contracts.reach import Bundle, Grant, Honoured, ReachCard
+from moorage_core.contracts.reach import MAX_SHARED_BYTES, Bundle, Grant, Honoured, ReachCard
 from moorage_core.passwords import hash_secret, new_secret
 
 Sharer = Callable[[EstateId], Awaitable[dict[str, str]]]
@@ -83,6 +83,8 @@ class Minting:
         shared: dict[str, str] = {}
         for sharer in self.sharers:
             shared |= await sharer(holder.id)
+        if len(msgspec.json.encode(shared)) > MAX_SHARED_BYTES:
+            shared = {"nothing, since it comes to more than 256 KiB": ""}
         now = _honoured(token, minted)
         bundle = Bundle(
             issuer=self._estates.id,

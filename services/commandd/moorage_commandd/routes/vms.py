@@ -39,7 +39,7 @@ def add_vm_routes(
     @asynccontextmanager
     async def connect(console: OpenConsole, request: VmRef) -> AsyncIterator[Relay]:
         async with await (await reach_host_of(request.id)).open_socket(console, request) as host:
-            yield partial(_relay, host)
+            yield partial(relay_console, host)
 
     gate.read_visible(ControllerApi.list_vms, vms.list_vms)
     gate.read_visible(ControllerApi.list_folders, vms.list_folders)
@@ -56,7 +56,7 @@ def add_vm_routes(
     add_console_routes(gate, connect, lambda ref: reach_host_of(ref.id), deadline_scale)
 
 
-async def _relay(
+async def relay_console(
     host: WebSocket, viewer: web.WebSocketResponse, ended: Coroutine[Any, Any, None]
 ) -> None:
     await until_one_ends(

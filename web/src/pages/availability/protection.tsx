@@ -1,4 +1,5 @@
 import { ArrowDown, ArrowUp, ShieldAlert, ShieldCheck } from "lucide-preact";
+import { estateOf } from "../../api/far";
 import type { Vm } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import { Checkbox, choicesOf, SelectField } from "../../components/Field";
@@ -25,11 +26,12 @@ function whyTied(datastoreIds: (string | null)[]): string | false {
   return datastoreIds.some(local) && "It has a local disk, so no other host could restart it.";
 }
 
-/** Why protection would not bring this VM back if its host died. */
-export const whyInVain = (vm: Vm) =>
-  [whyNoHa(vm.cluster_id), whyTied(vm.disks.map(({ datastore_id }) => datastore_id))].filter(
-    (why) => why !== false,
-  );
+/** Why protection would not bring this VM back if its host died. Only its owner knows. */
+export function whyInVain(vm: Vm): string[] {
+  if (estateOf(vm.id)) return [];
+  const stores = vm.disks.map(({ datastore_id }) => datastore_id);
+  return [whyNoHa(vm.cluster_id), whyTied(stores)].filter((why) => why !== false);
+}
 
 /** The same for a VM that is being made, as far as its place is chosen. */
 export function whyInVainAt(hostId: string, datastoreId: string): string[] {

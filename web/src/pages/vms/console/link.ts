@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, urlOf, type Request } from "../../../api/client";
+import { estateOf } from "../../../api/far";
 import { ApiError, asApiError } from "../../../api/problem";
 import { machine } from "../../../api/role";
 
@@ -49,9 +50,11 @@ function connect<Client>(
     const attach = await prepare();
     const { ticket } = await api.create_ticket({ id, kind });
     if (ended) return;
-    const socket = new WebSocket(
-      location.origin.replace("http", "ws") + urlOf("redeem_ticket", { ticket }),
-    );
+    const estate = estateOf(id);
+    const path = estate
+      ? urlOf("far_redeem_ticket", { estate, ticket })
+      : urlOf("redeem_ticket", { ticket });
+    const socket = new WebSocket(location.origin.replace("http", "ws") + path);
     // A browser hides why a handshake was refused; a closing frame's reason is all it passes on.
     let reason = `The ${machine.peek()} refused the connection, or could not reach the VM.`;
     socket.addEventListener("open", () => (reason = "The connection was closed."));
