@@ -60,7 +60,7 @@ async def add_far_routes(
             return earlier
         # Apart from the runner, which accepts no other task while it plans.
         plan = await planner()
-        return await parts.runner.submit(request, caller.origin, partial(asyncio.sleep, 0, plan))
+        return await parts.runner.submit(request, caller.origin, lambda: asyncio.sleep(0, plan))
 
     async def switch(verb: VmVerb, request: Any, caller: Caller) -> Task:
         near = recast(request, verb.public)

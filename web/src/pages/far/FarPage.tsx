@@ -104,9 +104,7 @@ function View({ vm, owner }: { vm: Vm; owner: Estate }) {
       status={
         <>
           <Status {...vmState(vm)} />
-          <Badge tone="neutral">
-            In <bdi>{owner.name}</bdi>
-          </Badge>
+          <Badge tone="neutral">{`In ${owner.name}`}</Badge>
         </>
       }
       stale={vm.stale}

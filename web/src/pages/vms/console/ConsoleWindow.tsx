@@ -11,7 +11,8 @@ import { Console } from "./Console";
 import type { Kind } from "./link";
 
 export function consoleWindowAt(path: string): { id: string; kind: Kind } | undefined {
-  const [, id, kind] = /^\/vms\/([\da-f-]{36}(?:\/[\da-f-]{36})?)\/window\/(screen|serial)$/.exec(path) ?? [];
+  const [, id, kind] =
+    /^\/vms\/([\da-f-]{36}(?:\/[\da-f-]{36})?)\/window\/(screen|serial)$/.exec(path) ?? [];
   return id ? { id, kind: kind as Kind } : undefined;
 }
 
