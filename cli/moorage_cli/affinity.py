@@ -142,6 +142,8 @@ async def _host_ids(api: ControllerApi, typed: list[str]) -> list[HostId]:
 
 
 def _met(rule: AffinityRule) -> str:
+    if rule.unsatisfiable:
+        return f"no host can satisfy it: {rule.unsatisfiable}"
     if rule.met is None:
         return "unknown: a host does not report"
     return "yes" if rule.met else f"no: {' '.join(rule.violations)}"
@@ -149,5 +151,7 @@ def _met(rule: AffinityRule) -> str:
 
 def _report(verb: str, rule: AffinityRule, as_json: bool) -> None:
     print_result(rule, f"{verb} the rule {rule.name}.", as_json)
+    if rule.unsatisfiable:
+        say(f"No host can satisfy it. {rule.unsatisfiable}")
     if rule.violations:
         say(f"It is not met now: {' '.join(rule.violations)}")

@@ -1,6 +1,7 @@
 """`moorage host`."""
 
-from typing import Annotated
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -23,7 +24,10 @@ from moorage_cli.waiting import NoWait, run_task
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.fleet import Host, ListHosts, PairHost, ProbeHost, UnpairHost
 from moorage_core.contracts.host import Network
+from moorage_core.contracts.merged import SetHostProvider
 from moorage_core.sizes import show_mib
+
+H = TypeVar("H", bound=Host)
 
 app = typer.Typer(help="Pair and inspect hosts.", no_args_is_help=True)
 app.command("stats")(monitoring.host_stats)
@@ -47,9 +51,22 @@ def list_hosts(cluster: ClusterOption = None, as_json: Json = False) -> None:
         return await every(api.list_hosts, ListHosts(cluster_id=await cluster_id_of(api, cluster)))
 
     hosts = with_api(fetch)
+    print_hosts(hosts, {}, as_json)
+    if not as_json and (emulated := [h.name for h in hosts if h.facts.accelerator != "kvm"]):
+        say(f"No KVM on {', '.join(emulated)}: VMs there are emulated, and slow.")
+
+
+def print_hosts(
+    hosts: Sequence[H], first: Mapping[str, Callable[[H], object]], as_json: bool
+) -> None:
+    """`first` are columns to begin with. Hosts are grouped where there are several providers."""
+    if len({host.provider for host in hosts} - {""}) > 1 and not as_json:
+        hosts = sorted(hosts, key=lambda host: (not host.provider, host.provider))
+        first = {"provider": lambda host: host.provider or None, **first}
     print_list(
         hosts,
         {
+            **first,
             "name": lambda host: host.name,
             "liveness": _liveness,
             "cluster": lambda host: host.cluster,
@@ -65,8 +82,6 @@ def list_hosts(cluster: ClusterOption = None, as_json: Json = False) -> None:
         for host in hosts:
             if host.problem:
                 say(f"{host.name}: {host.problem.detail}")
-        if emulated := [host.name for host in hosts if host.facts.accelerator != "kvm"]:
-            say(f"No KVM on {', '.join(emulated)}: VMs there are emulated, and slow.")
 
 
 @app.command()
@@ -81,6 +96,7 @@ def show(host: HostArgument, as_json: Json = False) -> None:
         "Liveness": _liveness(found),
         "Problem": found.problem and found.problem.detail,
         "Cluster": found.cluster,
+        "Provider": found.provider or None,
         "Address": found.address,
         "Fingerprint": found.fingerprint,
         "CPU": f"{facts.cpus} x {facts.cpu_model}",
@@ -117,6 +133,22 @@ def add(
     )
     host = with_api(lambda api: api.pair_host(request))
     print_result(host, f"Paired {host.name}. VMs adopted: {host.vm_count}.", as_json)
+
+
+@app.command()
+def provider(
+    host: HostArgument,
+    label: Annotated[str, typer.Argument(help="Who houses it. An empty one takes the label away.")],
+    as_json: Json = False,
+) -> None:
+    """Label a host with its provider. Hosts are grouped by it once there is more than one."""
+
+    async def change(api: ControllerApi) -> Host:
+        id = (await find_host(api, host)).id
+        return await api.set_host_provider(SetHostProvider(id=id, provider=label or None))
+
+    changed = with_api(change)
+    print_result(changed, f"The provider of {changed.name} is {label or 'not set'}.", as_json)
 
 
 @app.command()

@@ -88,6 +88,7 @@ class Host(Record, frozen=True, kw_only=True):
     maintenance: Maintenance = "no"
     isolated: bool = False
     quarantined: bool = False
+    provider: str = ""
 
 
 class Hosts(Record, frozen=True, kw_only=True):

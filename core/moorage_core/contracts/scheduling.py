@@ -42,6 +42,7 @@ class AffinityRule(Record, frozen=True, kw_only=True):
     """It binds running VMs. `vms` and `hosts` are those that are still in the cluster.
 
     `met` is null while a host of one of its VMs does not report. `violations` are sentences.
+    `unsatisfiable` says why no choice of the cluster's hosts could meet it.
     """
 
     id: AffinityRuleId
@@ -54,6 +55,7 @@ class AffinityRule(Record, frozen=True, kw_only=True):
     hosts: list[NamedHost]
     met: bool | None
     violations: list[str]
+    unsatisfiable: str | None = None
 
 
 class AffinityRules(Record, frozen=True, kw_only=True):

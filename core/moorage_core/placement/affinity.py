@@ -67,12 +67,12 @@ def contradiction(rules: Sequence[Rule], names: Mapping[VmId, str]) -> str | Non
             if (other := seen.setdefault(group(id), id)) != id:
                 return blame([other, id], "would have to run both together and apart")
         confined = {id: allowed[each] for each, id in seen.items() if allowed.get(each)}
-        if not _each_has_its_own(confined):
+        if not each_has_its_own(confined):
             return blame(confined, "are allowed too few hosts to run apart")
     return None
 
 
-def _each_has_its_own(allowed: Mapping[VmId, frozenset[HostId]]) -> bool:
+def each_has_its_own(allowed: Mapping[VmId, frozenset[HostId]]) -> bool:
     """Bipartite matching, by augmenting paths."""
     taken: dict[HostId, VmId] = {}
 

@@ -9,6 +9,7 @@ from moorage_bridged.far.routes import add_far_routes
 from moorage_bridged.peers.calls import Calls
 from moorage_bridged.peers.roll import Roll
 from moorage_bridged.peers.routes import add_peer_routes
+from moorage_bridged.replicas import Records
 from moorage_bridged.standalone.routes import add_standalone_routes
 from moorage_core.api.health import HealthApi
 from moorage_core.api.peers import PEER, SERVICE, PeerApi
@@ -40,7 +41,8 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     add_certificate_routes(app, keyring)
     roll = Roll(unit.state_dir, PAIRING, bus)
     add_peer_routes(app, roll, bus)
-    add_far_routes(app, unit, bus)
+    entrance = add_far_routes(app, unit, bus)
+    Records(unit.state_dir, bus).add_routes(app, entrance)
     server.add_fixed_reply(app, HealthApi.health.path, Health(service="bridged"))
     add_web_ui(app)
 

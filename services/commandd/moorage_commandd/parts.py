@@ -1,5 +1,6 @@
 """The parts of commandd that its features are built on."""
 
+import asyncio
 import ssl
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from aiohttp import web
 from moorage_commandd.accounts import DatabaseAccounts
 from moorage_commandd.database import Database
 from moorage_commandd.hci.pooling import Pooling
+from moorage_commandd.health.centre import Centre
 from moorage_commandd.links import Links
 from moorage_commandd.pairing import Pairing
 from moorage_commandd.poller import Poller
@@ -43,6 +45,8 @@ class Parts:
     own_appliance: BusUploader
     alarms: list[Callable[[], Iterable[Alarm]]] = field(default_factory=list)
     loops: list[Callable[[], Coroutine[None, None, None]]] = field(default_factory=list)
+    centre: asyncio.Future[Centre] = field(default_factory=asyncio.Future)
+    """Known once the health routes are added."""
 
     def live_alarms(self) -> list[Alarm]:
         return [alarm for source in self.alarms for alarm in source()]

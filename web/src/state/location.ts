@@ -25,8 +25,12 @@ export function setQuery(changes: Record<string, string>): void {
   readLocation();
 }
 
-export const pageOf = (kind: Target["kind"], id: string) =>
-  `/${kind === "switch" ? "switches" : `${kind}s`}/${id}`;
+/** Another estate's object has the id `ESTATE_ID/ID`. Only its VMs have pages of their own. */
+export function pageOf(kind: Target["kind"], id: string): string {
+  const [estate, far] = id.split("/");
+  if (far) return kind === "vm" ? `/far/${estate}/vms/${far}` : `/estates/${estate}`;
+  return `/${kind === "switch" ? "switches" : `${kind}s`}/${id}`;
+}
 
 /** After a deletion: steps off the object's page, unless the operator has already left it. */
 export function leave(page: string, to: string): void {

@@ -44,9 +44,9 @@ class Centre:
         self._cases: dict[str, Case] | None = None
         self._last: tuple[float, Survey] | None = None
 
-    async def look(self) -> Survey:
-        """No older than the call. Those who ask while a look is under way share the next."""
-        asked = time.monotonic()
+    async def look(self, within_s: float = 0) -> Survey:
+        """Begun at most `within_s` before the call. Those who ask during a look share the next."""
+        asked = time.monotonic() - within_s
         async with self._lock:
             if self._last is None or self._last[0] < asked:
                 self._last = time.monotonic(), await self._look()

@@ -21,6 +21,7 @@ _SELECT = f"""
     SELECT id, name, address, fingerprint, revision, cluster_id, cluster, liveness, problem,
         facts, load, networks, stale, age_s, {_ISOLATED} AS isolated,
         (SELECT maintenance FROM hosts WHERE id = h.id),
+        (SELECT provider FROM hosts WHERE id = h.id),
         (SELECT coalesce(leases -> 'quarantined' = 'true', false) FROM host_reports
             WHERE host_id = h.id) AS quarantined,
         coalesce(problem ->> 'code' = ANY(%(terminal)s), false) AS needs_pairing,

@@ -35,24 +35,30 @@ _SORT_COLUMNS = {
 
 
 async def list_vms(queries: Queries, request: ListVms, sight: Sight = EVERYTHING) -> Vms:
-    select = _SELECT + sight.where(
-        request,
-        "h.cluster_id",
-        _FOLDER,
-        name="v.name = %(name)s",
-        search=f"(strpos(lower({_WORDS}), lower(%(search)s COLLATE by_label)) > 0"
-        " OR v.id::text = lower(%(search)s))",
-        tag=f"lower(%(tag)s COLLATE by_label) IN (SELECT lower(t COLLATE by_label) FROM {_TAGS} t)",
-        cluster_id="h.cluster_id = %(cluster_id)s",
-        host_id="v.host_id = %(host_id)s",
-        state="v.state = %(state)s",
-        datastore_id=_USING,
-        folder=f"starts_with({_FOLDER} || '/', %(folder)s || '/')" if request.folder else "true",
-        template="""(v.report @> '{"template": true}') = %(template)s""",
-    )
-    order = f"{_SORT_COLUMNS[request.sort]} {'DESC' if request.descending else ''}, v.name, v.id"
-    rows, total = await queries.page(_Row, select, order, request, **sight.parameters)
+    select = _SELECT + sight.where(request, "h.cluster_id", _FOLDER, **conditions(request))
+    rows, total = await queries.page(_Row, select, order(request), request, **sight.parameters)
     return Vms(items=[_vm(row) for row in rows], total=total)
+
+
+def conditions(request: ListVms) -> dict[str, str]:
+    """For each field of the request, on a VM `v` and its host `h`."""
+    return {
+        "name": "v.name = %(name)s",
+        "search": f"(strpos(lower({_WORDS}), lower(%(search)s COLLATE by_label)) > 0"
+        " OR v.id::text = lower(%(search)s))",
+        "tag": "lower(%(tag)s COLLATE by_label)"
+        f" IN (SELECT lower(t COLLATE by_label) FROM {_TAGS} t)",
+        "cluster_id": "h.cluster_id = %(cluster_id)s",
+        "host_id": "v.host_id = %(host_id)s",
+        "state": "v.state = %(state)s",
+        "datastore_id": _USING,
+        "folder": f"starts_with({_FOLDER} || '/', %(folder)s || '/')" if request.folder else "true",
+        "template": """(v.report @> '{"template": true}') = %(template)s""",
+    }
+
+
+def order(request: ListVms) -> str:
+    return f"{_SORT_COLUMNS[request.sort]} {'DESC' if request.descending else ''}, v.name, v.id"
 
 
 async def get_vm(queries: Queries, id: VmId) -> Vm:
@@ -116,8 +122,8 @@ async def allotted_memory_mib(queries: Queries) -> dict[HostId, int]:
 
 
 async def copies_of(queries: Queries, id: VmId) -> list[Vm]:
-    order = " ORDER BY h.stale, v.state = 'stopped', h.name"
-    rows = await queries.rows(_Row, _SELECT + " WHERE v.id = %(id)s" + order, {"id": id})
+    best = " ORDER BY h.stale, v.state = 'stopped', h.name"
+    rows = await queries.rows(_Row, _SELECT + " WHERE v.id = %(id)s" + best, {"id": id})
     return [_vm(row) for row in rows]
 
 

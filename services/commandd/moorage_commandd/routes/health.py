@@ -36,6 +36,7 @@ def add_health_routes(parts: Parts) -> Callable[[], None]:
     gate, database = parts.gate, parts.database
     networks = NetworkWatch(parts.unit.tasks, parts.links, parts.unit.config.deadline_scale)
     centre = add_monitoring_routes(gate, parts.live_alarms, networks, parts.events)
+    parts.centre.set_result(centre)
     gate.read(ControllerApi.get_fleet_samples, trends.read_samples)
     parts.loops.append(partial(_keep_watch, database, centre, networks))
     _add_channel_routes(parts)

@@ -46,12 +46,7 @@ def add_monitoring_routes(
         database, events or Events(), lambda: take_survey(database, networks, live_alarms())
     )
 
-    async def visible(caller: Caller, alarms: list[Alarm]) -> list[Alarm]:
-        """A consequence stands alone for one who may not see its cause."""
-        seen = await gate.only(caller, alarms, lambda each: each.target.id)
-        seen = await gate.only(caller, seen, _whereabouts)
-        ids = {None, *(each.id for each in seen)}
-        return [each if each.cause_id in ids else replace(each, cause_id=None) for each in seen]
+    visible = partial(visible_alarms, gate)
 
     async def list_alarms(request: Paged, caller: Caller) -> Alarms:
         found = await visible(caller, (await centre.look()).alarms)
@@ -83,6 +78,14 @@ def add_monitoring_routes(
     gate.filters(api.list_alarms, api.acknowledge_alarm, api.unacknowledge_alarm)
     gate.filters(api.list_past_alarms, api.silence_alarm, api.unsilence_alarm)
     return centre
+
+
+async def visible_alarms(gate: ControllerGate, caller: Caller, alarms: list[Alarm]) -> list[Alarm]:
+    """A consequence stands alone for one who may not see its cause."""
+    seen = await gate.only(caller, alarms, lambda each: each.target.id)
+    seen = await gate.only(caller, seen, _whereabouts)
+    ids = {None, *(each.id for each in seen)}
+    return [each if each.cause_id in ids else replace(each, cause_id=None) for each in seen]
 
 
 def _whereabouts(alarm: Alarm) -> UUID | None:

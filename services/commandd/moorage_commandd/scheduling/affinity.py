@@ -23,6 +23,7 @@ from moorage_core.contracts.scheduling import (
 from moorage_core.errors import Conflict, Invalid, NotFound
 from moorage_core.placement import Estate
 from moorage_core.placement.affinity import contradiction, violations
+from moorage_core.placement.health import impossibilities
 
 MAX_RULES = 500
 
@@ -97,7 +98,7 @@ async def _save(queries: Queries, rule: StoredRule, old: StoredRule | None) -> A
     if rule.hard and (clash := contradiction([e.rule() for e in (*others, rule)], names)):
         raise Conflict(clash)
     await rules.store(queries, rule)
-    return _shown([rule], estate)[0]
+    return _shown([rule], replace(estate, rules=tuple(e.rule() for e in (*others, rule))))[0]
 
 
 def _shown(found: list[StoredRule], estate: Estate) -> list[AffinityRule]:
@@ -105,8 +106,11 @@ def _shown(found: list[StoredRule], estate: Estate) -> list[AffinityRule]:
     silent = {node.id for node in estate.nodes if not node.answers}
     seen = tuple(guest for guest in estate.guests if guest.host_id not in silent)
     broken = violations(replace(estate, guests=seen, rules=tuple(e.rule() for e in found)))
+    # With every host silent, as just after a start, nothing is known of what they could take.
+    blind = bool(silent) and len(silent) == len(estate.nodes)
+    impossible = impossibilities(estate, [each.rule() for each in found])
     shown = []
-    for rule, sentences in zip(found, broken, strict=True):
+    for rule, sentences, why in zip(found, broken, impossible, strict=True):
         vms = [guests[id] for id in dict.fromkeys(rule.vm_ids) if id in guests]
         unknown = not sentences and any(vm.host_id in silent for vm in vms)
         shown.append(
@@ -123,6 +127,7 @@ def _shown(found: list[StoredRule], estate: Estate) -> list[AffinityRule]:
                 ],
                 met=None if unknown else not sentences,
                 violations=sentences,
+                unsatisfiable=None if blind else why,
             )
         )
     return shown

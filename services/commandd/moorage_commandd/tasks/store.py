@@ -28,7 +28,7 @@ from moorage_core.public.events import Events
 from moorage_core.public.rights import FLEET
 
 KEPT_TASKS = 10_000
-_COLUMNS = """id, kind, title, target, actor, state, percent, message, error, warning,
+TASK_COLUMNS = """id, kind, title, target, actor, state, percent, message, error, warning,
     created_at, finished_at,
     state IN ('queued', 'running') AND NOT cancel_requested AS cancellable"""
 
@@ -117,7 +117,7 @@ class TaskStore:
         task = await self._database.row(
             Task,
             "UPDATE tasks SET cancel_requested = true WHERE id = %(id)s AND finished_at IS NULL"
-            f" RETURNING {_COLUMNS}",
+            f" RETURNING {TASK_COLUMNS}",
             {"id": id},
         )
         if task is None:
@@ -131,7 +131,7 @@ class TaskStore:
     async def find(self, actor: str, key: Key) -> Task | None:
         row = await self._database.row(
             dict[str, Any],
-            f"SELECT {_COLUMNS}, request_hash FROM tasks"
+            f"SELECT {TASK_COLUMNS}, request_hash FROM tasks"
             " WHERE actor = %(actor)s AND idempotency_key = %(key)s",
             {"actor": actor, "key": key.text},
         )
@@ -140,7 +140,7 @@ class TaskStore:
         return msgspec.convert(row, Task) if row else None
 
     async def get(self, id: TaskId) -> Task:
-        sql = f"SELECT {_COLUMNS} FROM tasks WHERE id = %(id)s"
+        sql = f"SELECT {TASK_COLUMNS} FROM tasks WHERE id = %(id)s"
         task = await self._database.row(Task, sql, {"id": id})
         if task is None:
             raise NotFound(f"There is no task {id}.")
@@ -148,7 +148,7 @@ class TaskStore:
 
     async def page(self, request: ListTasks, scopes: Sequence[Scope] = (FLEET,)) -> Tasks:
         sight = Sight(list(scopes))
-        select = f"SELECT {_COLUMNS} FROM tasks" + sight.where(
+        select = f"SELECT {TASK_COLUMNS} FROM tasks" + sight.where(
             request,
             "cluster_id",
             "folder",
@@ -173,7 +173,7 @@ class TaskStore:
                 idempotency_key, request_hash)
             VALUES (%(id)s, %(kind)s, %(title)s, %(target)s, %(actor)s, %(source)s,
                 %(request_id)s, %(state)s, %(steps)s, %(key)s, %(hash)s)
-            RETURNING {_COLUMNS}""",
+            RETURNING {TASK_COLUMNS}""",
             _values(progress)
             | {"title": title, "key": key and key.text, "hash": key and key.request_hash},
         )
@@ -188,7 +188,7 @@ class TaskStore:
                 warning = %(warning)s,
                 finished_at = CASE WHEN %(state)s::text IN ('succeeded', 'failed', 'cancelled')
                     THEN now() END
-            WHERE id = %(id)s RETURNING {_COLUMNS}""",
+            WHERE id = %(id)s RETURNING {TASK_COLUMNS}""",
             _values(progress),
         )
         assert task is not None
