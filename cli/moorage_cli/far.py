@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from moorage_cli.estate_lookup import find_estate
 from moorage_cli.output import Json, local_time, print_json, print_list, printable, say
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import Nothing
-from moorage_core.errors import NotFound
+from moorage_core.errors import Forbidden, NotFound
 
 _OPTION = Annotated[
     str | None, typer.Option(help="The name or id of the estate that owns it, if not this one.")
@@ -86,8 +87,9 @@ async def _find(api: ControllerApi, typed: str) -> FarEstate | None:
     try:
         found = await find_estate(api, typed)
     except NotFound:
-        own = await api.get_own_estate(Nothing())
-        if typed == own.name or typed.lower() == str(own.id):
-            return None
+        with suppress(Forbidden):
+            own = await api.get_own_estate(Nothing())
+            if typed == own.name or typed.lower() == str(own.id):
+                return None
         raise
     return FarEstate(found.id, found.name)
