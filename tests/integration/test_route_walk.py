@@ -20,7 +20,7 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = "GET /(fleet/samples|estate)"
+CHARTS = "GET /(fleet/samples|estate|reinstalls)"
 JOINED = r"GET /estates(/\{id\})?"
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
 RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|(im|ex)port.*|controller/deploy)"
