@@ -14,7 +14,12 @@ from moorage_core.public.callers import Caller
 
 async def vms(replicas: Replicas, request: Any, caller: Caller) -> Vms:
     sight = Sight(caller.rights_in(request.estate).scopes(READ))
-    return await replicas.list_vms(request.estate, recast(request, ControllerApi.list_vms), sight)
+    near = recast(request, ControllerApi.list_vms)
+    found = await replicas.list_vms(request.estate, near, sight)
+    if request.name and sight.scopes and not found.total:  # It may only just have been made.
+        await replicas.refresh(request.estate)
+        return await replicas.list_vms(request.estate, near, sight)
+    return found
 
 
 async def hosts(replicas: Replicas, request: Any, caller: Caller) -> Hosts:

@@ -61,9 +61,10 @@ def far_heading(near: Heading, estate: Joined) -> Heading:
 
 async def plan(guests: FarGuests, verb: VmVerb, estate: EstateId, request: StartVm) -> Plan[Step]:
     vm = await guests.find(estate, request.id)
-    starts = verb.on_host is HostApi.start_vm and vm.state in AT_REST
-    if starts and (await guests.replicas.host(estate, vm.host_id)).maintenance != "no":
-        raise Conflict(f"{vm.name} is on {vm.host}, which is in maintenance.")
+    if verb.on_host is HostApi.start_vm and vm.state in AT_REST:
+        hosts = await guests.replicas.hosts(estate)
+        if any(host.id == vm.host_id and host.maintenance != "no" for host in hosts):
+            raise Conflict(f"{vm.name} is on {vm.host}, which is in maintenance.")
     job = msgspec.to_builtins(verb.job_for(vm, request))
     work = FarJob(estate, vm.host_id, vm.host, vm.folder, verb.on_host.name, job)
     heading = far_heading(verb.heading(vm, request), guests.estates.get(estate))
