@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from moorage_cli.connection import login_file, saved_client, with_api, with_client
@@ -76,7 +77,7 @@ def install(
 
     Asks for an encrypted key's passphrase, or reads standard input.
     """
-    text = "\n".join(map(_read, files))
+    text = "\n".join(map(read_pem_file, files))
     encrypted = "ENCRYPTED PRIVATE KEY" in text or "4,ENCRYPTED" in text
     passphrase = ask_password("The key's passphrase") if encrypted else None
     _change(
@@ -127,15 +128,17 @@ def acme(
     email: Annotated[str, typer.Option(help="Where the CA sends notices.")] = "",
     ca: Annotated[Path | None, typer.Option(help="The CA of the server's own certificate.")] = None,
     agree: Annotated[bool, typer.Option("--agree-to-terms", help="The CA's terms.")] = False,
+    dns: Annotated[bool, typer.Option("--dns", help="Prove them in a `door zone`.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Get a certificate from an ACME server, and keep it renewed. The server calls port 80."""
+    """Get a certificate from an ACME server, and keep it renewed. By default it calls port 80."""
     settings = AcmeSettings(
         directory_url=directory,
         names=names,
         email=email,
-        authority=_read(ca) if ca else "",
+        authority=read_pem_file(ca) if ca else "",
         agree_to_terms=agree,
+        dns_challenge=dns or UNSET,
     )
     _change(host, ControllerApi.set_controller_acme, ControllerApi.set_host_acme, settings, as_json)
 
@@ -243,7 +246,7 @@ def _print(status: CertificateStatus, as_json: bool) -> None:
     print_details(status, details, as_json)
 
 
-def _read(path: Path) -> str:
+def read_pem_file(path: Path) -> str:
     """PEM is ASCII, so this drops a BOM, the other half of UTF-16, and any text's accents."""
     with path.open("rb") as file:
         content = file.read(2 * MAX_PEM_CHARACTERS + 1)

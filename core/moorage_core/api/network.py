@@ -1,7 +1,7 @@
 """An appliance's networking: on D-Bus at netd, and never over the network itself."""
 
 from moorage_core.api.operation import BUS_ONLY, Api, BusObject, Deadline, Operation
-from moorage_core.contracts import firewall, network, switching
+from moorage_core.contracts import doors, firewall, network, switching
 from moorage_core.contracts.common import Done, Nothing
 
 SERVICE = "io.moorage.Network1"
@@ -10,6 +10,7 @@ NETWORK = BusObject(SERVICE, SERVICE, "/io/moorage/Network1", network.NetworkFac
 READ = "io.moorage.network1.read"
 CONFIGURE = "io.moorage.network1.configure"
 SWITCH = "io.moorage.network1.switch"
+DOOR = "io.moorage.network1.door"
 
 
 class NetworkApi(Api):
@@ -117,6 +118,14 @@ class NetworkApi(Api):
         SWITCH,
         "Open the migration ports to these addresses alone",
         (NETWORK, "AdmitPeers"),
+    )
+    admit_to_door = Operation(
+        BUS_ONLY,
+        doors.AdmitToDoor,
+        Done,
+        DOOR,
+        "Open the node door's port to these addresses alone",
+        (NETWORK, "AdmitToDoor"),
     )
     filter_ports = Operation(
         BUS_ONLY,

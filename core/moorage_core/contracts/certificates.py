@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 
 from moorage_core.contracts.common import HostId, Password, Record, Request, Text
 
@@ -44,17 +44,23 @@ class CertificateRequest(Record, frozen=True, kw_only=True):
     pem: str
 
 
-class AcmeSettings(Request, frozen=True, kw_only=True):
+class AcmeServer(Request, frozen=True, kw_only=True):
     """`authority` signed the ACME server's own certificate. Without it, a public CA must have."""
 
     directory_url: Annotated[
         str,
         Meta(max_length=1024, pattern=r"^https://[!-~]+$(?!\n)", description="an https:// address"),
     ]
-    names: Names
     email: Text = ""
     authority: Pem = ""
     agree_to_terms: bool = False
+
+
+class AcmeSettings(AcmeServer, frozen=True, kw_only=True):
+    """With `dns_challenge`, the names are proved in their DNS zone, and not on port 80."""
+
+    names: Names
+    dns_challenge: bool | UnsetType = UNSET
 
 
 class AcmeStanding(Record, frozen=True, kw_only=True):

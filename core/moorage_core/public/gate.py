@@ -91,8 +91,8 @@ class Gate:
         self._changed = asyncio.Event()
         self.check_password: Callable[[SignIn, str], Awaitable[User]] = accounts.check_password
         """What signing in asks, with the source address. A directory may take its place."""
-        self.check_arrival: Callable[[SignIn, Arrival], Awaitable[User]] = lambda request, arrival: (
-            self.check_password(request, arrival.source)
+        self.check_arrival: Callable[[SignIn, Arrival], Awaitable[User]] = lambda request, at: (
+            self.check_password(request, at.source)
         )
         """At another estate's front door, its people sign in instead."""
 

@@ -51,7 +51,7 @@ class Keyring:
         self._context = listener
         self._changing = asyncio.Lock()
         # Loading into the listener would keep an RSA certificate beside an ECDSA one.
-        listener.sni_callback = self._present
+        listener.sni_callback = self.present
 
     async def call(self, operation: Operation[Req, Rep], request: Req) -> Rep:
         answers: dict[Operation[Any, Any], Callable[[Any], Any]] = {
@@ -64,7 +64,7 @@ class Keyring:
             reply: Rep = await asyncio.to_thread(answers[operation], request)
         return reply
 
-    def _present(self, connection: ssl.SSLObject, *_: object) -> None:
+    def present(self, connection: ssl.SSLObject, *_: object) -> None:
         connection.context = self._context
 
     def _status(self, _: Nothing) -> CertificateStatus:

@@ -5,7 +5,9 @@ from contextlib import asynccontextmanager
 from uuid import UUID
 
 from moorage_bridged.agent import add_agent_routes, add_certificate_routes
+from moorage_bridged.door import Door
 from moorage_bridged.far.routes import add_far_routes
+from moorage_bridged.far.witness import add_witness
 from moorage_bridged.peers.calls import Calls
 from moorage_bridged.peers.roll import Roll
 from moorage_bridged.peers.routes import add_peer_routes
@@ -43,6 +45,9 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     add_peer_routes(app, roll, bus)
     entrance = add_far_routes(app, unit, bus)
     Records(unit.state_dir, bus).add_routes(app, entrance)
+    add_witness(app, entrance)
+    door = Door(unit.state_dir, bus, entrance.door_app)
+    door.add_routes(app)
     server.add_fixed_reply(app, HealthApi.health.path, Health(service="bridged"))
     add_web_ui(app)
 
@@ -55,6 +60,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     await on_bus.start(SERVICE)
     unit.tasks.create_task(roll.end_with_the_pairing())
     unit.tasks.create_task(roll.keep_clusterd_told())
+    unit.tasks.create_task(door.keep_up())
     async with server.listening(app, context):
         yield
 

@@ -7,7 +7,7 @@ from moorage_core.bus.server import BusServer
 from moorage_core.pairing_record import PAIRING
 from moorage_core.service import Unit
 from moorage_core.state import StateFile
-from moorage_netd import nft
+from moorage_netd import door_port, nft
 from moorage_netd.builder import Builder
 from moorage_netd.changes import Moment
 from moorage_netd.frames import FrameExchange
@@ -48,6 +48,7 @@ async def serve_host(
     server.answer(NetworkApi.exchange_frames, FrameExchange(lambda: switches.layout).exchange)
     server.answer(NetworkApi.measure_path, lambda asked: measure(switches.layout, asked, scale))
     server.answer(NetworkApi.admit_peers, ports.admit)
+    server.answer(NetworkApi.admit_to_door, door_port.admit)
     server.answer(NetworkApi.filter_ports, filters.filter_ports)
     server.answer(NetworkApi.list_filtered, filters.list_filtered)
 

@@ -19,6 +19,7 @@ from moorage_commandd.certificates.schedule import (
     pause_after,
     standing_failure,
 )
+from moorage_commandd.dns.zones import Zones
 from moorage_commandd.liveness import Notice
 from moorage_commandd.parts import Parts
 from moorage_commandd.quorum.telling import Telling
@@ -102,7 +103,7 @@ class Machines:
     ) -> CertificateStatus:
         """Nothing is changed unless the first order succeeds."""
         settings = replace(settings, names=parse_names(settings.names))
-        if any(name.startswith("*") for name in settings.names):
+        if not settings.dns_challenge and any(name.startswith("*") for name in settings.names):
             raise Invalid("`names` holds a wildcard, which an HTTP challenge cannot prove.")
         if settings.authority:
             authority = write_pem(*read_pem(settings.authority).certificates)
@@ -122,23 +123,27 @@ class Machines:
     async def order(self, host: HostId | None, settings: AcmeSettings) -> None:
         # Most controllers never need the ACME library, which takes memory and a second to load.
         await asyncio.to_thread(importlib.import_module, "acme.client")
-        from moorage_commandd.certificates.ordering import order
+        from moorage_commandd.certificates.ordering import order, order_by_dns
 
         sealer, earlier = self._parts.sealer, await enrolments.find(self._database, host)
-        key = (earlier and sealer.unseal(earlier.id, earlier.sealed_key)) or _new_account_key()
+        key = (earlier and sealer.unseal(earlier.id, earlier.sealed_key)) or new_account_key()
         appliance = ApplianceApi(self._reach(host) if host else self._parts.own_appliance)
         request = await CertificateApi(self._reach(host)).make_signing_request(
             MakeSigningRequest(names=settings.names, applicant="acme")
         )
-        chain = await order(
-            settings,
-            key,
-            request.pem,
-            lambda answers: appliance.answer_challenges(AnswerChallenges(answers=answers)),
-        )
+        if settings.dns_challenge:
+            zone = await Zones(self._database, sealer).of_all(settings.names)
+            chain = await order_by_dns(settings, key, request.pem, zone.proving)
+        else:
+            chain = await order(
+                settings,
+                key,
+                request.pem,
+                lambda answers: appliance.answer_challenges(AnswerChallenges(answers=answers)),
+            )
         # It was issued this minute, whatever the controller's clock says.
         issued = certificates.describe(write_pem(*read_pem(chain).certificates))
-        wanted = staging(UploadCertificate(secret_pem=chain), settings.names[0])
+        wanted = staging(UploadCertificate(secret_pem=chain), settings.names[0].removeprefix("*."))
         id, now = uuid4(), wanted.now
         # The pause keeps a machine that fails to serve it from using up the server's quota.
         enrolled = Enrolled(
@@ -212,5 +217,5 @@ class Machines:
         return await self._telling.yet_to_hear(host, answering)
 
 
-def _new_account_key() -> str:
+def new_account_key() -> str:
     return write_pem(ec.generate_private_key(ec.SECP256R1())).decode()

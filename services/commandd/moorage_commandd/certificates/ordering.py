@@ -1,9 +1,9 @@
-"""One order at an ACME server, proved by HTTP challenges. The library blocks, hence threads."""
+"""One order at an ACME server, proved by HTTP or by DNS. The library blocks, hence threads."""
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
 
 import requests
@@ -14,11 +14,14 @@ from josepy.errors import Error as JoseError
 from josepy.jwa import ES256
 from josepy.jwk import JWKEC
 
-from moorage_core.contracts.certificates import AcmeSettings
+from moorage_core.contracts.certificates import AcmeServer, AcmeSettings
 from moorage_core.errors import Failed, Invalid, MoorageError, Timeout, Unreachable
 
 _CALL_S, _ORDER_S = 20, 120
 _LONGEST_REASON = 600
+
+Proving = Callable[[list[tuple[str, str]]], AbstractAsyncContextManager[None]]
+"""Publishes each text under its name, for as long as it is entered."""
 
 
 async def order(
@@ -28,6 +31,32 @@ async def order(
     publish: Callable[[list[str]], Awaitable[object]],
 ) -> str:
     """Returns the chain. `publish` has the machine answer these challenges, or none."""
+
+    @asynccontextmanager
+    async def proving(proofs: list[tuple[str, str]]) -> AsyncIterator[None]:
+        try:
+            await publish([text for _, text in proofs])
+            yield
+        finally:
+            with suppress(MoorageError):  # The port closes by itself too.
+                await publish([])
+
+    return await _order_by(challenges.HTTP01, settings, account_key, signing_request, proving)
+
+
+async def order_by_dns(
+    settings: AcmeServer, account_key: str, signing_request: str, proving: Proving
+) -> str:
+    return await _order_by(challenges.DNS01, settings, account_key, signing_request, proving)
+
+
+async def _order_by(
+    kind: type[challenges.KeyAuthorizationChallenge],
+    settings: AcmeServer,
+    account_key: str,
+    signing_request: str,
+    proving: Proving,
+) -> str:
     key = serialization.load_pem_private_key(account_key.encode(), None)
     assert isinstance(key, ec.EllipticCurvePrivateKey)
     network = client.ClientNetwork(JWKEC(key=key), alg=ES256, user_agent="Moorage", timeout=_CALL_S)
@@ -36,38 +65,36 @@ async def order(
             print(settings.authority, file=authority, flush=True)
             network.verify_ssl = authority.name  # type: ignore[assignment]
         try:
-            return await _order(network, settings, signing_request, publish)
+            return await _order(network, settings, signing_request, kind, proving)
         except (errors.Error, JoseError, OSError, ValueError, KeyError, TypeError) as error:
             raise _explain(error, settings.directory_url) from None
 
 
 async def _order(
     network: client.ClientNetwork,
-    settings: AcmeSettings,
+    settings: AcmeServer,
     signing_request: str,
-    publish: Callable[[list[str]], Awaitable[object]],
+    kind: type[challenges.KeyAuthorizationChallenge],
+    proving: Proving,
 ) -> str:
     server = await asyncio.to_thread(_sign_in, network, settings)
     placed = await asyncio.to_thread(server.new_order, signing_request.encode())
     wanted = [
-        _http_challenge(each.body)
+        (f"_acme-challenge.{each.body.identifier.value}", _challenge(each.body, kind))
         for each in placed.authorizations
         if each.body.status != messages.STATUS_VALID
     ]
-    # The library compares it with local time.
-    deadline = datetime.now() + timedelta(seconds=_ORDER_S)  # noqa: DTZ005
-    try:
-        await publish([each.validation(network.key) for each in wanted])
-        for each in wanted:
+    proofs = [(name, each.validation(network.key)) for name, each in wanted]
+    async with proving(proofs) if proofs else nullcontext():
+        # The library compares it with local time.
+        deadline = datetime.now() + timedelta(seconds=_ORDER_S)  # noqa: DTZ005
+        for _, each in wanted:
             await asyncio.to_thread(server.answer_challenge, each, each.response(network.key))
         proved = await asyncio.to_thread(server.poll_authorizations, placed, deadline)
-    finally:
-        with suppress(MoorageError):  # The port closes by itself too.
-            await publish([])
     return str((await asyncio.to_thread(server.finalize_order, proved, deadline)).fullchain_pem)
 
 
-def _sign_in(network: client.ClientNetwork, settings: AcmeSettings) -> client.ClientV2:
+def _sign_in(network: client.ClientNetwork, settings: AcmeServer) -> client.ClientV2:
     directory = client.ClientV2.get_directory(settings.directory_url, network)
     if (terms := directory.meta.terms_of_service) and not settings.agree_to_terms:
         raise Invalid(f"The ACME server needs `agree_to_terms`. They are at {terms[:200]}")
@@ -82,25 +109,30 @@ def _sign_in(network: client.ClientNetwork, settings: AcmeSettings) -> client.Cl
     return server
 
 
-def _http_challenge(authorization: messages.Authorization) -> messages.ChallengeBody:
+def _challenge(
+    authorization: messages.Authorization, kind: type[challenges.KeyAuthorizationChallenge]
+) -> messages.ChallengeBody:
     for each in authorization.challenges:
-        if isinstance(each.chall, challenges.HTTP01):
+        if isinstance(each.chall, kind):
             return each
-    raise Failed(f"The ACME server offers no HTTP challenge for {authorization.identifier.value}.")
+    raise Failed(f"The ACME server offers no {kind.typ} for {authorization.identifier.value}.")
 
 
 def _explain(error: Exception, url: str) -> MoorageError:
     match error:
         case errors.ValidationError():
-            reasons = " ".join(
-                f"{each.body.identifier.value}: {challenge.error.detail}"
+            failed = [
+                (each.body.identifier.value, challenge)
                 for each in error.failed_authzrs
                 for challenge in each.body.challenges
                 if challenge.error
-            )
+            ]
+            reasons = " ".join(f"{name}: {each.error.detail}" for name, each in failed)
+            need = "reach port 80 of the machine by each name"
+            if any(isinstance(each.chall, challenges.DNS01) for _, each in failed):
+                need = "find the proof in DNS, once the zone's `propagation_s` have passed"
             return Failed(
-                "The ACME server must reach port 80 of the machine by each name, and could not. "
-                + reasons[:_LONGEST_REASON]
+                f"The ACME server must {need}, and could not. {reasons[:_LONGEST_REASON]}"
             )
         case errors.IssuanceError():
             return _explain(error.error, url)

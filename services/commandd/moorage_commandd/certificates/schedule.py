@@ -44,6 +44,10 @@ def _due(served: ServedCertificate, enrolled: Enrolled, now: datetime) -> dateti
     """With a third of its life left, or at once if the machine serves some other."""
     if served.fingerprint != enrolled.fingerprint:
         return now
+    return renewal_time(served)
+
+
+def renewal_time(served: ServedCertificate) -> datetime:
     return served.valid_until - _life(served) / 3
 
 

@@ -82,12 +82,18 @@ class DirectoryUsers:
         self._changed.set()
 
     async def sign_in(self, name: str, password: str) -> User:
+        person = await self.authenticate(name, password)
+        return await self._accounts.admit_external(
+            "ldap", person.subject, person.name, person.groups
+        )
+
+    async def authenticate(self, name: str, password: str) -> "Person":
         """A stranger learns neither who exists nor how the directory is laid out."""
         if self._waiting >= MAX_WAITING:
             raise Busy("Too many sign-ins are waiting for the directory. Try again in a moment.")
         self._waiting += 1
         try:
-            person = await self._look_up(name, password, Trial())
+            return await self._look_up(name, password, Trial())
         except Unauthenticated:
             raise Unauthenticated("The user name or the password is wrong.") from None
         except Unavailable as error:
@@ -95,9 +101,12 @@ class DirectoryUsers:
             raise Unavailable("The directory cannot be asked. Local users can sign in.") from None
         finally:
             self._waiting -= 1
-        return await self._accounts.admit_external(
-            "ldap", person.subject, person.name, person.groups
-        )
+
+    async def find(self, name: str, subject: str) -> "Person":
+        person = await self._look_up(name, None, Trial())
+        if person.subject != subject:
+            raise Unauthenticated("The name is someone else's now.")
+        return person
 
     async def examine(self, request: TryDirectory, trial: Trial) -> None:
         person = await self._look_up(request.username, request.password, trial)
@@ -170,9 +179,7 @@ class DirectoryUsers:
     async def _recheck(self, member: _Member) -> None:
         """Only the directory's answer shuts a user out, and never its silence."""
         try:
-            person = await self._look_up(member.name, None, Trial())
-            if person.subject != member.subject:
-                raise Unauthenticated("The name is someone else's now.")
+            person = await self.find(member.name, member.subject)
             await self._accounts.admit_external("ldap", person.subject, person.name, person.groups)
         except (Unauthenticated, Forbidden, TooLarge) as reason:
             async with self._database.transaction() as queries:

@@ -147,10 +147,12 @@ export function UseAcme({ holder, present }: Props & { present?: AcmeSettings })
   const [email, setEmail] = useState(present?.email ?? "");
   const [authority, setAuthority] = useState(present?.authority ?? "");
   const [agreed, setAgreed] = useState(present?.agree_to_terms ?? false);
+  const [byDns, setByDns] = useState(present?.dns_challenge ?? false);
 
   async function order() {
     const server = { directory_url: url.trim(), authority, agree_to_terms: agreed };
-    announce(holder, await holder.acme({ ...server, names: names.list, email: email.trim() }));
+    const proof = { names: names.list, dns_challenge: byDns };
+    announce(holder, await holder.acme({ ...server, ...proof, email: email.trim() }));
   }
 
   return (
@@ -162,8 +164,8 @@ export function UseAcme({ holder, present }: Props & { present?: AcmeSettings })
       onSubmit={order}
     >
       <p>
-        The server must reach port 80 of {holder.name} by each name. That port is open only during
-        an order.
+        Unless the names are proved by DNS, the server must reach port 80 of {holder.name} by each.
+        That port is open only during an order.
       </p>
       <TextField name="directory_url" label="Directory URL" value={url} onChange={setUrl} />
       <div class="field-row">
@@ -176,6 +178,12 @@ export function UseAcme({ holder, present }: Props & { present?: AcmeSettings })
         hint="Only if no public CA signed the ACME server's own certificate."
         value={authority}
         onChange={setAuthority}
+      />
+      <Checkbox
+        label="Prove the names by DNS"
+        hint="They must lie in one of the zones under Estates, Doors."
+        value={byDns}
+        onChange={setByDns}
       />
       <Checkbox label="Agree to the CA's terms of service" value={agreed} onChange={setAgreed} />
       <Consequence holder={holder} />

@@ -1,0 +1,1 @@
+"""The DNS zones that the controller writes to, and their providers."""
