@@ -222,11 +222,13 @@ def test_the_front_door_moves_and_returns(joined, zones, factor):
 def sees_nothing_of(near, admin):
     """Every route that is about the stand-in itself."""
     demo, host = near.json("vm", "show", "demo")["id"], near.host("host1")["id"]
+    own = near.api("GET", "/estate")["id"]
     for operation in ControllerApi.operations():
         route = route_of(operation)
         if operation.permission == PUBLIC or operation.stream or route == "DELETE /session":
             continue
         given = {"id": host if "/hosts/" in route else demo} if "{id}" in route else {}
+        given |= {"estate": own} if "{estate}" in route else {}
         reply = admin.http(*well_formed(operation, **given))
         if reply.status == 200:
             assert not operation.changes_something, route

@@ -7,13 +7,22 @@ from typing import Protocol
 
 import msgspec
 from aiohttp import web
+from msgspec.structs import replace
 
 from moorage_core.api.capabilities import READ
 from moorage_core.api.controller import ControllerApi
 from moorage_core.concurrency import until_one_ends
 from moorage_core.contracts.access import Scope
 from moorage_core.contracts.common import Nothing, TaskId
-from moorage_core.contracts.tasks import Event, ListTasks, Task, Tasks, WaitForTask
+from moorage_core.contracts.tasks import (
+    MAX_PAGE,
+    Event,
+    ListTasks,
+    Task,
+    Tasks,
+    WaitForTask,
+    page_of,
+)
 from moorage_core.http.relay import pump
 from moorage_core.public.callers import Caller
 from moorage_core.public.events import Events, Listener
@@ -50,10 +59,14 @@ def add_activity_routes(
             await until_one_ends(pump(lines, response.write), gate.until_ended(caller))
         return response
 
-    gate.answer(
-        ControllerApi.list_tasks,
-        lambda request, caller: tasks.page(request, caller.rights.scopes(READ)),
-    )
+    async def list_tasks(request: ListTasks, caller: Caller) -> Tasks:
+        if caller.user.visit is None:
+            return await tasks.page(request, caller.rights.scopes(READ))
+        newest = await tasks.page(replace(request, offset=0, limit=MAX_PAGE))
+        own = [each for each in newest.items if caller.began_as_visitor(each.actor, each.target)]
+        return Tasks(items=page_of(own, request), total=len(own))
+
+    gate.answer(ControllerApi.list_tasks, list_tasks)
     gate.answer(ControllerApi.get_task, get_task)
     gate.answer(ControllerApi.cancel_task, lambda request, _: cancel(request.id))
     gate.respond(ControllerApi.watch_events, watch_events)
@@ -64,6 +77,8 @@ async def _lines(listener: Listener, gate: Gate, caller: Caller) -> AsyncIterato
     in_sight: dict[TaskId, bool] = {}  # A task never changes its place.
 
     async def may_see(task: Task) -> bool:
+        if caller.user.visit:
+            return caller.began_as_visitor(task.actor, task.target)
         if task.id not in in_sight:
             in_sight[task.id] = bool(await gate.only(caller, [task], lambda each: each.id))
         return in_sight.pop(task.id) if task.finished_at else in_sight[task.id]

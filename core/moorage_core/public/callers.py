@@ -19,6 +19,7 @@ from moorage_core.contracts.access import (
 )
 from moorage_core.contracts.common import Done, EstateId, Nothing, TokenId
 from moorage_core.contracts.fleet import ListByName
+from moorage_core.contracts.tasks import Target
 from moorage_core.errors import Forbidden, Invalid, Unauthenticated
 from moorage_core.passwords import hash_secret
 from moorage_core.public.rights import FLEET, Rights
@@ -127,6 +128,13 @@ class Caller:
     origin: Origin
     capabilities: frozenset[str]
     rights: Rights = field(default_factory=Rights)
+
+    def began_as_visitor(self, actor: str, target: Target) -> bool:
+        """Such a task is ours, and is all that they see of ours."""
+        visit = self.user.visit
+        return bool(
+            visit and actor == self.user.name and target.far_id.startswith(f"{visit.estate}/")
+        )
 
     def rights_in(self, estate: EstateId) -> Rights:
         """On another estate's objects. A cluster of ours is none of theirs, whatever its id."""

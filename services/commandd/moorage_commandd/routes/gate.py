@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from aiohttp import web
+from msgspec import Struct
 from msgspec.structs import replace
 
 from moorage_commandd import audit
@@ -22,7 +23,7 @@ from moorage_core.api.controller import CAPABILITIES, ControllerApi
 from moorage_core.api.operation import Operation, Rep, Req
 from moorage_core.contracts.access import Scope, Session
 from moorage_core.contracts.common import ClusterId
-from moorage_core.contracts.tasks import Task
+from moorage_core.contracts.tasks import Target, Task, WaitForTask
 from moorage_core.errors import Forbidden
 from moorage_core.public.callers import Accounts, Caller, User
 from moorage_core.public.gate import Gate, Responder, T
@@ -30,6 +31,11 @@ from moorage_core.public.rights import Rights
 
 _NOWHERE = Scope(cluster_id=ClusterId(UUID(int=0)), folder="/")
 """Where a visitor holds their capabilities in this estate: its lists answer, and are empty."""
+
+
+class _Began(Struct):
+    actor: str
+    target: Target
 
 
 class ControllerGate(Gate):
@@ -134,6 +140,11 @@ class ControllerGate(Gate):
     async def _require_scope(
         self, operation: Operation[Req, Any], request: Req, caller: Caller
     ) -> None:
+        if caller.user.visit and isinstance(request, WaitForTask):
+            sql = "SELECT actor, target FROM tasks WHERE id = %(id)s"
+            began = await self.database.row(_Began, sql, {"id": request.id})
+            if began and caller.began_as_visitor(began.actor, began.target):
+                return
         if check := self._checks.get(operation):
             await check(request, caller)
         if operation in self._tied:
