@@ -6,11 +6,12 @@ from contextlib import suppress
 from moorage_core.errors import Failed
 
 
-async def run_program(*argv: str) -> str:
+async def run_program(*argv: str, feed: str | None = None) -> str:
     pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(*argv, stdout=pipe, stderr=pipe)
+    stdin = None if feed is None else pipe
+    process = await asyncio.create_subprocess_exec(*argv, stdin=stdin, stdout=pipe, stderr=pipe)
     try:
-        output, complaint = await process.communicate()
+        output, complaint = await process.communicate(None if feed is None else feed.encode())
     finally:
         with suppress(ProcessLookupError):
             process.kill()

@@ -234,8 +234,6 @@ def _of_site(target: str, link: LinkChoice) -> "SiteLink | None":
 
 
 def _existing(link: LinkChoice) -> "Link":
-    if link is LinkChoice.MESH:
-        raise Unsupported("The lab has no mesh network yet.")
     return cast("Link", link.value)
 
 

@@ -244,10 +244,11 @@ class Lab:
     def _set_link(self, name: str, link: Link, *, cut: bool, only: Direction | None = None) -> None:
         with self._changing():
             machine = self.machine(name)
+            nic: Nic = "management" if link == "mesh" else link
             if link == "storage" and not machine.state.is_host:
                 raise Invalid("The controller has no storage link; only hosts do.")
             if link != "storage":
-                machine.port(link)  # Refuses a NIC that the machine lacks.
+                machine.port(nic)  # Refuses a NIC that the machine lacks.
             if cut:
                 machine.state.cut.add(link)
             else:
@@ -258,7 +259,7 @@ class Lab:
             if machine.powered:
                 machine.apply_link(link)
                 if was_one_way and not only and link != "storage":
-                    Switch(self.home, self.state).drop_one_way(machine.port(link), None)
+                    Switch(self.home, self.state).drop_one_way(machine.port(nic), None)
             state.save(self.home, self.state)
 
     @contextlib.contextmanager

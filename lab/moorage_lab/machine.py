@@ -218,6 +218,9 @@ class Machine(abc.ABC):
     def apply_link(self, link: Link) -> None:
         """Make a link of the running machine cut or whole, as its state says."""
         cut = link in self.state.cut
+        if link == "mesh":
+            self._switch.drop_mesh(self.port("management"), cut)
+            return
         if link == "storage":
             self._storage.freeze(self._folder_hangs or self.frozen)
             if link not in self.nics:

@@ -11,8 +11,9 @@ from moorage_lab.images import Images
 
 Backend = Literal["container", "qemu", "iso"]
 Nic = Literal["management", "migration", "spare1", "spare2", "storage"]
-Link = Nic
-"""`storage` is a host's shared folder, and also its storage NIC if it has one."""
+Link = Literal[Nic, "mesh"]
+"""`storage` is a host's shared folder, and also its storage NIC if it has one. `mesh` is
+WireGuard's share of the management NIC."""
 SiteLink = Literal["link", "all"]
 """The link to the other data site, or every link."""
 Direction = Literal["in", "out"]

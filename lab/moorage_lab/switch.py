@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from moorage_core.contracts.mesh import PORT as MESH_PORT
 from moorage_core.errors import Conflict, Failed
 from moorage_lab import cgroups, launch, linux, process
 from moorage_lab.home import Home
@@ -27,6 +28,11 @@ _ON_OFF = {True: "on", False: "off"}
 # Classic BPF, which returns tc's verdict. With no ARP, the other direction would soon die too.
 _PASS = "1,6 0 0 0"
 _DROP_ALL_BUT_ARP = "4,40 0 0 12,21 0 1 2054,6 0 0 0,6 0 0 2"
+# Whatever this one lets by goes on to the next.
+_GO_ON = "6 0 0 4294967295"
+_DROP_MESH = (
+    f"8,40 0 0 12,21 0 5 2048,48 0 0 23,21 0 3 17,40 0 0 36,21 0 1 {MESH_PORT},6 0 0 2,{_GO_ON}"
+)
 
 
 def address(subnet: int, number: int) -> str:
@@ -138,10 +144,17 @@ class Switch:
         self._ip(*(f"link set {port} mtu {PORT_MTU} up {to}" for port, to in masters.items()))
 
     def drop_one_way(self, port: str, direction: Direction | None) -> None:
+        inward, outward = (_DROP_ALL_BUT_ARP if direction == w else _PASS for w in ("in", "out"))
+        self._filter(port, 2, inward, outward)
+
+    def drop_mesh(self, port: str, dropped: bool) -> None:
+        program = _DROP_MESH if dropped else f"1,{_GO_ON}"
+        self._filter(port, 1, program, program)
+
+    def _filter(self, port: str, rank: int, inward: str, outward: str) -> None:
         commands = [f"qdisc replace dev {port} clsact"]
-        for hook, way in (("egress", "in"), ("ingress", "out")):
-            program = _DROP_ALL_BUT_ARP if way == direction else _PASS
-            place = f"dev {port} {hook} pref 1 handle 1"
+        for hook, program in (("egress", inward), ("ingress", outward)):
+            place = f"dev {port} {hook} pref {rank} handle 1"
             commands.append(f'filter replace {place} bpf direct-action bytecode "{program}"')
         self._batch("tc", *commands)
 

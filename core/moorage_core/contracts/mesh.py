@@ -22,6 +22,11 @@ Address = Annotated[
     str, Meta(pattern=rf"^{_OCTET}(\.{_OCTET}){{3}}$(?!\n)", description="an IPv4 address")
 ]
 Mtu = Annotated[int, Meta(ge=576, le=8920, description="from 576 to 8920 bytes")]
+MemberState = Literal["joining", "joined", "leaving", "failed", "unknown"]
+Check = Literal[
+    "answers", "link", "gateway", "dns", "time", "clock", "certificate", "management", "mesh"
+]
+Outcome = Literal["passed", "failed", "skipped"]
 Driver = Literal["kernel", "wireguard-go"]
 
 
@@ -172,7 +177,7 @@ class MeshMember(Record, frozen=True, kw_only=True):
     addresses: list[str]
     endpoint: str
     public_endpoint: str
-    state: Literal["joining", "joined", "leaving", "failed", "unknown"]
+    state: MemberState
     tunnel: TunnelStatus | None = None
     calls: Literal["mesh", "https"] | None = None
     problem: str = ""
@@ -203,10 +208,8 @@ class MeshStatus(Record, frozen=True, kw_only=True):
 
 class Finding(Record, frozen=True, kw_only=True):
     node: str
-    check: Literal[
-        "answers", "link", "gateway", "dns", "time", "clock", "certificate", "management", "mesh"
-    ]
-    outcome: Literal["passed", "failed", "skipped"]
+    check: Check
+    outcome: Outcome
     detail: str
 
 

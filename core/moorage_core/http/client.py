@@ -199,6 +199,9 @@ def chosen_fields(request: msgspec.Struct) -> dict[str, Any]:
     return fields
 
 
+_chosen_fields = chosen_fields
+
+
 def _pared(value: object) -> object:
     if isinstance(value, list):
         return [_pared(each) for each in value]

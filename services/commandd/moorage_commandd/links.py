@@ -1,14 +1,17 @@
 """The controller's pinned connection to each paired host."""
 
 import asyncio
-from collections.abc import AsyncIterable, Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 import aiohttp
 import msgspec
 from msgspec.structs import replace
 
+from moorage_commandd.mesh.paths import KEEPALIVE_S
+from moorage_commandd.mesh.tunnel import Tunnel
 from moorage_core.api.operation import PUBLIC, Operation, Rep, Req
 from moorage_core.contracts.common import HostId
 from moorage_core.errors import (
@@ -21,6 +24,8 @@ from moorage_core.errors import (
 )
 from moorage_core.http.client import HttpClient
 from moorage_core.http.trust import parse_address, pinned
+
+T = TypeVar("T")
 
 
 class _Replacing(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,6 +48,9 @@ class Link:
         self.observing = asyncio.Lock()
         """Held while polling, so that reports are stored in the order they were made."""
         self.closed = False
+        self.tunnel: Tunnel | None = None
+        """The way through the mesh, which calls take for as long as it is up."""
+        self._tunnels: dict[str, Tunnel] = {}
         self._scale = deadline_scale
         self._pin = pinned(peer.fingerprint, peer.next_fingerprint)
         self._client = HttpClient(
@@ -61,6 +69,22 @@ class Link:
     def use_token(self, token: str) -> None:
         """Calls and streams that are under way go on."""
         self._client.token = token
+        for tunnel in self._tunnels.values():
+            tunnel.client.token = token
+
+    def tunnel_to(self, address: str) -> Tunnel:
+        """With the same pin and token. It stays open, so a renumbering interrupts no call."""
+        if address not in self._tunnels:
+            client = HttpClient(
+                parse_address(address),
+                self._pin,
+                token=self._client.token,
+                deadline_scale=self._scale,
+                peer=self.peer.name,
+                keepalive_s=KEEPALIVE_S * self._scale,
+            )
+            self._tunnels[address] = Tunnel(client, self.peer.name, self._scale)
+        return self._tunnels[address]
 
     def trusting(self, fingerprint: str) -> "Link":
         """Another link of its kind to the same host, with the same token."""
@@ -68,8 +92,7 @@ class Link:
         return type(self)(peer, self._client.token, self._scale)
 
     async def call(self, operation: Operation[Req, Rep], request: Req) -> Rep:
-        with self._guarded(operation):
-            return await self._client.call(operation, request)
+        return await self._send(operation, lambda client: client.call(operation, request))
 
     async def call_within(
         self, seconds: float, operation: Operation[Req, Rep], request: Req
@@ -84,18 +107,25 @@ class Link:
     async def upload(
         self, operation: Operation[Req, Rep], request: Req, body: AsyncIterable[bytes]
     ) -> Rep:
-        with self._guarded(operation):
-            return await self._client.upload(operation, request, body)
+        return await self._send(operation, lambda client: client.upload(operation, request, body))
 
     async def open_socket(
         self, operation: Operation[Req, Rep], request: Req
     ) -> aiohttp.ClientWebSocketResponse:
-        with self._guarded(operation):
-            return await self._client.open_socket(operation, request)
+        return await self._send(operation, lambda client: client.open_socket(operation, request))
 
     async def close(self) -> None:
-        self.closed = True
-        await self._client.close()
+        self.closed, self.tunnel = True, None
+        for client in (self._client, *(each.client for each in self._tunnels.values())):
+            await client.close()
+
+    async def _send(
+        self, operation: Operation[Req, Rep], send: Callable[[HttpClient], Awaitable[T]]
+    ) -> T:
+        with self._guarded(operation):
+            if self.tunnel:
+                return await self.tunnel.carry(operation, send, self._client)
+            return await send(self._client)
 
     @contextmanager
     def _guarded(self, operation: Operation[Req, Rep]) -> Iterator[None]:

@@ -1,0 +1,1 @@
+"""The WireGuard mesh: its numbers, its peers, and the checks of it."""
