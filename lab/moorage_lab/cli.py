@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from moorage_core.errors import Invalid, NotFound, Unsupported
+from moorage_core.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
     from moorage_lab.lab import Lab

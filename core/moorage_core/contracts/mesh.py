@@ -206,7 +206,7 @@ class MeshStatus(Record, frozen=True, kw_only=True):
     estates: list[MeshEstate]
 
 
-class Finding(Record, frozen=True, kw_only=True):
+class DoctorFinding(Record, frozen=True, kw_only=True):
     node: str
     check: Check
     outcome: Outcome
@@ -216,5 +216,5 @@ class Finding(Record, frozen=True, kw_only=True):
 class Diagnosis(Record, frozen=True, kw_only=True):
     """`pairs` counts the paths that were tried, from one node to another."""
 
-    findings: list[Finding]
+    findings: list[DoctorFinding]
     pairs: int

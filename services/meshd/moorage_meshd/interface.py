@@ -89,7 +89,9 @@ class Interface:
         return Reading(observed, _driver(link), heard)
 
     async def connections_from(self, address: str) -> int:
-        return len((await run_program("ss", "-Htn", "state", "established", "src", address)).splitlines())
+        return len(
+            (await run_program("ss", "-Htn", "state", "established", "src", address)).splitlines()
+        )
 
     async def _create(self) -> None:
         try:

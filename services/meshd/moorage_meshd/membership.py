@@ -103,7 +103,9 @@ class Membership:
 
     async def _build(self, layout: Layout) -> None:
         self._built, tunnels = False, layout.tunnels()
-        await asyncio.to_thread(lambda: TUNNELS.write(in_both(TUNNELS.read() or Tunnels(), tunnels)))
+        await asyncio.to_thread(
+            lambda: TUNNELS.write(in_both(TUNNELS.read() or Tunnels(), tunnels))
+        )
         await self._interface.build(layout, (await self._own_key()).private)
         await asyncio.to_thread(TUNNELS.write, tunnels)
         self._built = True

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
 
-from moorage_commandd.certificates.machines import Machines
+from moorage_commandd.certificates import enrolments
 from moorage_commandd.certificates.schedule import alarms_of
 from moorage_commandd.federation.estates import Estates
-from moorage_commandd.health.clocks import WARNING_S, clock_alarms, clock_offset_s
+from moorage_commandd.health.clocks import CONTROLLER, WARNING_S, clock_alarms, clock_offset_s
 from moorage_commandd.inventory import hosts
 from moorage_commandd.mesh.endpoints import address_in
 from moorage_commandd.mesh.findings import judge_paths
@@ -18,19 +18,22 @@ from moorage_commandd.mesh.planning import Mesh
 from moorage_commandd.mesh.views import status_of
 from moorage_commandd.parts import Parts
 from moorage_core.api.appliance import ApplianceApi
+from moorage_core.api.certificates import CertificateApi
 from moorage_core.api.mesh import MeshApi
 from moorage_core.api.operation import Transport
+from moorage_core.certificates import own_certificate
 from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.fleet import Host
 from moorage_core.contracts.mesh import (
     MAX_TARGETS,
     Check,
     Diagnosis,
-    Finding,
+    DoctorFinding,
     Outcome,
     ProbedPath,
     ProbePaths,
 )
+from moorage_core.contracts.tasks import Target
 from moorage_core.errors import MoorageError, NotFound
 
 # Each node is called by this many at once, at most, and must go on answering polls.
@@ -47,8 +50,8 @@ class _Patient:
     host: Host | None
     transport: Transport
 
-    def found(self, check: Check, outcome: Outcome, detail: str) -> Finding:
-        return Finding(node=self.name, check=check, outcome=outcome, detail=detail)
+    def found(self, check: Check, outcome: Outcome, detail: str) -> DoctorFinding:
+        return DoctorFinding(node=self.name, check=check, outcome=outcome, detail=detail)
 
 
 class Doctor:
@@ -64,7 +67,10 @@ class Doctor:
         asked_at = time.monotonic()
         async with self._running:
             if self._last is None or self._last[0] < asked_at:
-                self._last = time.monotonic(), await _Round(self._parts, self._estates, self._mesh).run()
+                self._last = (
+                    time.monotonic(),
+                    await _Round(self._parts, self._estates, self._mesh).run(),
+                )
             return self._last[1]
 
 
@@ -73,7 +79,6 @@ class _Round:
         self._parts = parts
         self._estates = estates
         self._mesh = mesh
-        self._machines = Machines(parts)
         self._slots = asyncio.Semaphore(_NODES_AT_ONCE)
         self._patients: list[_Patient] = []
         self._pairs = 0
@@ -96,17 +101,19 @@ class _Round:
         for patient, report in zip(self._patients, reports, strict=True):
             findings += [*report, *_clock(patient, skews, now)]
         findings += [
-            Finding(node=each.name, check="mesh", outcome="failed", detail=each.problem)
+            DoctorFinding(node=each.name, check="mesh", outcome="failed", detail=each.problem)
             for each in status_of(self._mesh).estates
             if each.problem
         ]
         return Diagnosis(findings=findings, pairs=self._pairs)
 
-    async def _examine(self, patient: _Patient) -> list[Finding]:
+    async def _examine(self, patient: _Patient) -> list[DoctorFinding]:
         if (host := patient.host) and host.problem and host.liveness == "unreachable":
             return [patient.found("answers", "failed", f"It is unreachable. {host.problem.detail}")]
 
-        async def attempt(check: Check, work: Awaitable[list[Finding]]) -> list[Finding]:
+        async def attempt(
+            check: Check, work: Awaitable[list[DoctorFinding]]
+        ) -> list[DoctorFinding]:
             try:
                 return await work
             except NotFound:
@@ -123,11 +130,13 @@ class _Round:
             )
         return [each for report in reports for each in report]
 
-    async def _network(self, patient: _Patient) -> list[Finding]:
+    async def _network(self, patient: _Patient) -> list[DoctorFinding]:
         checks = (await ApplianceApi(patient.transport).check_network(Nothing())).checks
-        return [patient.found(c.name, c.outcome, c.detail) for c in checks if c.name != "controller"]
+        return [
+            patient.found(c.name, c.outcome, c.detail) for c in checks if c.name != "controller"
+        ]
 
-    async def _management(self, patient: _Patient) -> list[Finding]:
+    async def _management(self, patient: _Patient) -> list[DoctorFinding]:
         others = [(p.name, p.address) for p in self._patients if p.address and p is not patient]
         found = [await self._probe(patient, "management", others)]
         if patient.host and not patient.address:
@@ -135,13 +144,17 @@ class _Round:
             found.append(patient.found("dns", "failed", unknown))
         return found
 
-    async def _through_mesh(self, patient: _Patient) -> list[Finding]:
+    async def _through_mesh(self, patient: _Patient) -> list[DoctorFinding]:
         plan, node, own = self._mesh.plan, self._mesh.nodes.get(patient.id), self._estates.id
         if plan is None:
             return [patient.found("mesh", "skipped", "The mesh is off.")]
         # Without its routes, the packets would leave by the gateway.
-        if node is None or node.problem or not (node.status and node.status.digest):
-            return [patient.found("mesh", "failed", node and node.problem or "It has yet to join.")]
+        if node is None or not node.holds_plan:
+            return [
+                patient.found(
+                    "mesh", "failed", (node and node.problem) or "It has yet to be given its peers."
+                )
+            ]
         names = {(own, each.id): each.name for each in self._patients} | {
             (estate.id, each.id): f"{each.name} of {estate.name}"
             for estate in self._estates.all()
@@ -154,7 +167,9 @@ class _Round:
         ]
         return [await self._probe(patient, "mesh", peers)]
 
-    async def _probe(self, patient: _Patient, check: Check, peers: list[tuple[str, str]]) -> Finding:
+    async def _probe(
+        self, patient: _Patient, check: Check, peers: list[tuple[str, str]]
+    ) -> DoctorFinding:
         tried: list[tuple[str, ProbedPath]] = []
         for start in range(0, len(peers), MAX_TARGETS):
             names, addresses = zip(*peers[start : start + MAX_TARGETS], strict=True)
@@ -163,18 +178,22 @@ class _Round:
         self._pairs += len(tried)
         return judge_paths(patient.name, check, tried)
 
-    async def _certificate(self, patient: _Patient) -> list[Finding]:
-        id, machines, now = patient.host.id if patient.host else None, self._machines, datetime.now(UTC)
-        await machines.show(id)
-        served, enrolled = machines.seen[id]
-        troubles = [each.message for each in alarms_of(machines.target(id), served, enrolled, now)]
+    async def _certificate(self, patient: _Patient) -> list[DoctorFinding]:
+        if host := patient.host:
+            target = Target(kind="host", id=host.id, name=host.name)
+            served = (await CertificateApi(patient.transport).get_served(Nothing())).served
+        else:
+            target, served = CONTROLLER, own_certificate(self._parts.unit.state_dir)
+        enrolled = await enrolments.find(self._parts.database, host.id if host else None)
+        now = datetime.now(UTC)
+        troubles = [each.message for each in alarms_of(target, served, enrolled, now)]
         if served.valid_from > now:
             troubles.append(f"It is not valid before {served.valid_from:%Y-%m-%d %H:%M} UTC.")
         detail = " ".join(troubles) or f"It is valid until {served.valid_until:%Y-%m-%d}."
         return [patient.found("certificate", "failed" if troubles else "passed", detail)]
 
 
-def _clock(patient: _Patient, skews: dict[UUID | None, str], now: float) -> list[Finding]:
+def _clock(patient: _Patient, skews: dict[UUID | None, str], now: float) -> list[DoctorFinding]:
     host = patient.host
     if skew := skews.get(host.id if host else None):
         return [patient.found("clock", "failed", skew)]

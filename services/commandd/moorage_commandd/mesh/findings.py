@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from moorage_core.contracts.mesh import PORT, Check, Finding, ProbedPath
+from moorage_core.contracts.mesh import PORT, Check, DoctorFinding, ProbedPath
 
 _NAMED = 10
 
 
-def judge_paths(node: str, check: Check, tried: Sequence[tuple[str, ProbedPath]]) -> Finding:
+def judge_paths(node: str, check: Check, tried: Sequence[tuple[str, ProbedPath]]) -> DoctorFinding:
     """`tried` holds each peer's name, and what came of the path to it."""
     if not tried:
-        return Finding(node=node, check=check, outcome="skipped", detail="It has no peer.")
+        return DoctorFinding(node=node, check=check, outcome="skipped", detail="It has no peer.")
     in_mesh, sentences = check == "mesh", []
     if silent := [name for name, path in tried if not path.works and path.failure]:
         advice = f" Check UDP port {PORT} between them." if in_mesh else ""
@@ -30,10 +30,10 @@ def judge_paths(node: str, check: Check, tried: Sequence[tuple[str, ProbedPath]]
             f"the largest that works is {least.works}. {advice}"
         )
     if sentences:
-        return Finding(node=node, check=check, outcome="failed", detail=" ".join(sentences))
+        return DoctorFinding(node=node, check=check, outcome="failed", detail=" ".join(sentences))
     size, names = min(path.mtu for _, path in tried), _some([name for name, _ in tried])
     detail = f"HTTPS and packets of {size} bytes reach {names}."
-    return Finding(node=node, check=check, outcome="passed", detail=detail)
+    return DoctorFinding(node=node, check=check, outcome="passed", detail=detail)
 
 
 def _some(names: Sequence[str]) -> str:

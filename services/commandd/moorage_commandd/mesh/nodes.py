@@ -61,7 +61,9 @@ class Node:
     @property
     def away(self) -> bool:
         watched = self.link and self._parts.poller.watched(self.link.peer.id)
-        return bool(watched and (watched.verdict.liveness == "unreachable" or watched.link.terminal))
+        return bool(
+            watched and (watched.verdict.liveness == "unreachable" or watched.link.terminal)
+        )
 
     @property
     def told(self) -> bool:
@@ -95,7 +97,12 @@ class Node:
             link, addresses = self.link, self._mesh.state.addresses_of(self.id)
             if link and not addresses:
                 link.tunnel = None
-            elif link and not (link.closed or self.away) and self.holds_plan and self._mesh.is_routed():
+            elif (
+                link
+                and not (link.closed or self.away)
+                and self.holds_plan
+                and self._mesh.is_routed()
+            ):
                 tunnel = link.tunnel_to(addresses[0])
                 if (tunnel is link.tunnel and tunnel.up) or await tunnel.answers():
                     link.tunnel = None if link.closed else tunnel
@@ -125,8 +132,9 @@ class Node:
             if str(error) != self.problem:
                 log.warning("The mesh on %s: %s", self.target.name, error)
             self.problem = str(error)
-        self._tried = plan
-        self._mesh.stirred.set()
+        if self._tried is not plan:
+            self._tried = plan
+            self._mesh.stirred.set()
 
     async def _leave(self, seat: Seat | None) -> None:
         self.status = None

@@ -50,7 +50,9 @@ def parse_base(text: str) -> str:
     except ValueError:
         network = None
     if not network or network.prefixlen != 16 or not any(map(network.subnet_of, _PRIVATE)):
-        raise Invalid(f"{text!r} is no base for the mesh. Give a private /16, such as 10.44.0.0/16.")
+        raise Invalid(
+            f"{text!r} is no base for the mesh. Give a private /16, such as 10.44.0.0/16."
+        )
     return str(network)
 
 
@@ -96,7 +98,10 @@ def _outranks(partner: Partner, own: Numbering, id: EstateId, all: Sequence[Part
     """Of two with one segment, the one that has fewer other estates to tell moves."""
     card = partner.card
     if card.segments[:1] == [own.segment] and card.leaving != own.segment:
-        return (len(card.taken), partner.id) > (sum(len(p.held) for p in all if p is not partner), id)
+        return (len(card.taken), partner.id) > (
+            sum(len(p.held) for p in all if p is not partner),
+            id,
+        )
     return own.segment in card.taken
 
 

@@ -70,9 +70,15 @@ class Mesh:
 
     async def own_address(self) -> str:
         """The one from which it calls its hosts or, with none, other estates."""
-        hosts = [seen.address for id, seen in self.state.sighted().items() if id != self._estates.id]
+        hosts = [
+            seen.address for id, seen in self.state.sighted().items() if id != self._estates.id
+        ]
         far = [node.address for each in self._estates.all() for node in each.card.nodes[:1]]
-        for each in [*filter(None, hosts), *(link.peer.address for link in self._parts.links), *far]:
+        for each in [
+            *filter(None, hosts),
+            *(link.peer.address for link in self._parts.links),
+            *far,
+        ]:
             with suppress(MoorageError):
                 if (towards := await address_in(each)) and (found := own_address(towards)):
                     return found
@@ -82,21 +88,19 @@ class Mesh:
         return replace(card, mesh=card_of(self.state, reader, self._told))
 
     async def follow(self, _: EstateId) -> None:
-        before = self.plan
         await self.rethink()
-        if self.plan is not before:
-            await self.settle(_WATCHER_S)
+        await self.settle(_WATCHER_S)
 
     async def saw(self, node: UUID, sighting: Sighting | None) -> None:
         self._sightings[node] = sighting
         await asyncio.sleep(_GATHER_S)  # So that many nodes make one new plan.
         await self.rethink()
 
-    async def settle(self, seconds: float) -> None:
+    async def settle(self, seconds: float, done: Callable[[Node], bool] = lambda n: n.told) -> None:
         """Waits that long at most for the nodes to be told. The rest are told later."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds * self._parts.unit.config.deadline_scale):
-                while not all(node.told for node in self.nodes.values()):  # noqa: ASYNC110
+                while not all(map(done, self.nodes.values())):  # noqa: ASYNC110
                     await asyncio.sleep(_GATHER_S)
         await self.rethink()
 
@@ -112,7 +116,9 @@ class Mesh:
                     log.warning("The mesh was not planned: %s", failure)
             await asyncio.sleep(_GATHER_S)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.stirred.wait(), _TICK_S if self.nodes or failure else None)
+                await asyncio.wait_for(
+                    self.stirred.wait(), _TICK_S if self.nodes or failure else None
+                )
 
     async def rethink(self, edit: Callable[[State], State] | None = None) -> None:
         async with self._thinking:
@@ -130,7 +136,9 @@ class Mesh:
                 self._sightings = dict(self._sightings.items() - sightings.items())
             self._attend_to(links)
             self._route()
-            if self._told != (told := self.is_routed() and all(n.told for n in self.nodes.values())):
+            if self._told != (
+                told := self.is_routed() and all(n.told for n in self.nodes.values())
+            ):
                 self._told = told
                 self._estates.announce()
 
@@ -148,8 +156,7 @@ class Mesh:
         self.state = state
         if (plan := plan_of(state, self._estates.id)) != self.plan:
             self.plan, self._told = plan, False
-        for node in self.nodes.values():
-            if node.id not in self._sightings or not node.told:
+            for node in self.nodes.values():
                 node.due.set()
         self._estates.announce()
         self._parts.events.inventory_changed()

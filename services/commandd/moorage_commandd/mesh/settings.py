@@ -14,7 +14,7 @@ from moorage_core.contracts.mesh import EnableMesh, MeshStatus, SetMeshEndpoint
 from moorage_core.errors import Conflict, Invalid, NotFound
 from moorage_core.network_settings import unicast
 
-_SETTLE_S = 12
+_SETTLE_S, _TUNNELS_S = 12, 3
 
 
 async def enable(mesh: Mesh, request: EnableMesh, addresses: list[str]) -> MeshStatus:
@@ -50,7 +50,9 @@ async def set_endpoint(mesh: Mesh, request: SetMeshEndpoint) -> MeshStatus:
     def edit(state: State) -> State:
         if (seat := state.seats.get(request.id)) is None:
             raise NotFound(f"This estate has no node {request.id}.")
-        seat = replace(seat, override=override, seen=seat.seen and replace(seat.seen, outside=outside))
+        seat = replace(
+            seat, override=override, seen=seat.seen and replace(seat.seen, outside=outside)
+        )
         return replace(state, seats=state.seats | {request.id: seat})
 
     await mesh.rethink(edit)
@@ -59,4 +61,5 @@ async def set_endpoint(mesh: Mesh, request: SetMeshEndpoint) -> MeshStatus:
 
 async def _settled(mesh: Mesh) -> MeshStatus:
     await mesh.settle(_SETTLE_S)
+    await mesh.settle(_TUNNELS_S, lambda node: not (node.holds_plan and node.falls_back))
     return status_of(mesh)

@@ -108,7 +108,9 @@ def plan_of(state: State, id: EstateId) -> MeshPlan | None:
     if state.numbering is None:
         return None
     own = [
-        MeshNode(id=n, addresses=state.addresses_of(n), public_key=s.public_key, endpoint=s.endpoint)
+        MeshNode(
+            id=n, addresses=state.addresses_of(n), public_key=s.public_key, endpoint=s.endpoint
+        )
         for n, s in state.sighted().items()
     ]
     nodes = {id: own} | {far: state.estates[far].nodes for far in sorted(state.estates)}
@@ -137,6 +139,8 @@ def card_of(state: State, reader: EstateId, nodes_told: bool) -> MeshCard:
         nodes=nodes,
         segments=state.segments,
         leaving=state.numbering.giving_up,
-        taken=sorted(s for far, each in state.estates.items() if far != reader for s in each.segments),
+        taken=sorted(
+            s for far, each in state.estates.items() if far != reader for s in each.segments
+        ),
         routed=state.estates[reader].segments if nodes_told else None,
     )

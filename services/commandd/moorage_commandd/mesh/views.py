@@ -8,7 +8,14 @@ from moorage_commandd.mesh.nodes import Node
 from moorage_commandd.mesh.numbering import Partner, awaited
 from moorage_commandd.mesh.planning import Mesh
 from moorage_commandd.mesh.state import Seat, Sighting, State
-from moorage_core.contracts.mesh import PORT, MemberState, MeshEstate, MeshMember, MeshStatus, base_of
+from moorage_core.contracts.mesh import (
+    PORT,
+    MemberState,
+    MeshEstate,
+    MeshMember,
+    MeshStatus,
+    base_of,
+)
 from moorage_core.contracts.monitoring import Alarm
 from moorage_core.public.alarms import alarm
 from moorage_core.public.ordering import as_people_count

@@ -32,6 +32,8 @@ async def add_mesh_routes(parts: Parts, estates: Estates) -> Paths:
     gate.answer(ControllerApi.get_mesh, show)
     gate.answer(ControllerApi.enable_mesh, enable)
     gate.answer(ControllerApi.disable_mesh, lambda *_: settings.disable(mesh))
-    gate.answer(ControllerApi.set_mesh_endpoint, lambda asked, _: settings.set_endpoint(mesh, asked))
+    gate.answer(
+        ControllerApi.set_mesh_endpoint, lambda asked, _: settings.set_endpoint(mesh, asked)
+    )
     gate.answer(ControllerApi.run_doctor, lambda *_: doctor.examine())
     return mesh.paths
