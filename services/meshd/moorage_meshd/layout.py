@@ -150,7 +150,7 @@ table {TABLE} {{
             return "Its mesh interface had lost its key or its port."
         if seen.peers != peers:
             return "Its mesh peers were not those of the plan."
-        if link != (True, self.plan.mtu, set(own), dict.fromkeys(self.segments, own[0])):
+        if link != (True, self.plan.mtu, frozenset(own), dict.fromkeys(self.segments, own[0])):
             return "Its mesh interface was down, or had other addresses or routes than planned."
         return "" if seen.guarded else "Its firewall had lost the mesh's rules."
 

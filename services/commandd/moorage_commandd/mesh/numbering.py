@@ -61,7 +61,7 @@ def segments_in(base: str) -> list[str]:
 
 
 def first(base: str, id: EstateId, partners: Sequence[Partner]) -> Numbering:
-    """Alone, the first of the base. Two that start by joining each other should not both take it."""
+    """Alone, the first of the base. Two that start by joining each other keep apart."""
     free = _free(base, id, partners, ()) if partners else None
     return Numbering(free or segments_in(base)[0])
 

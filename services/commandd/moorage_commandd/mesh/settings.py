@@ -31,7 +31,7 @@ async def disable(mesh: Mesh) -> MeshStatus:
     def edit(state: State) -> State:
         if names := [each.name for each in mesh.partners()]:
             raise Conflict(
-                f"The mesh is agreed with {', '.join(names)}. Withdraw that consent, or detach, first."
+                f"The mesh is agreed with {', '.join(names)}. Withdraw that consent first."
             )
         # All are told, since a restored controller may not know of one that is in it.
         seats = {id: replace(s, seen=s.seen or Sighting()) for id, s in state.seats.items()}

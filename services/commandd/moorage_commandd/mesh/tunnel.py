@@ -48,7 +48,7 @@ class Tunnel:
         send: Callable[[HttpClient], Awaitable[T]],
         direct: HttpClient,
     ) -> T:
-        """A read is asked again directly. A change is never sent twice, so the way is tried first."""
+        """A read is asked again directly. A change is sent once, so the way is tried first."""
         once = operation.changes_something
         if operation in _DIRECT or not self.up or (once and not await self.answers()):
             return await send(direct)
