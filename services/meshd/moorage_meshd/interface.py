@@ -146,7 +146,9 @@ async def _routes() -> dict[str, str]:
 
 async def _guarded() -> bool:
     try:
-        listed = await run_program("nft", f"list chain {TABLE} input; list chain {PORT_CHAIN}")
+        rules = await run_program("nft", f"list chain {TABLE} input")
+        return "from_peers" in rules and "udp" in await run_program(
+            "nft", f"list chain {PORT_CHAIN}"
+        )
     except Failed:
         return False
-    return "from_peers" in listed and "udp dport" in listed

@@ -82,11 +82,13 @@ class Node:
     async def keep_to_plan(self) -> NoReturn:
         while True:
             self.due.clear()
+            before = self.status
             if self.away:
                 self.status, self.problem = None, ""
             else:
                 await self._attend()
-            is_quiet = self.status and len(self._mesh.state.segments) == 1
+            is_same = before and self.status and before.digest == self.status.digest
+            is_quiet = is_same and len(self._mesh.state.segments) == 1
             pause_s = _RETRY_S if self.problem else _LOOK_S if is_quiet else _HURRY_S
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.due.wait(), pause_s)

@@ -29,6 +29,7 @@ from moorage_core.contracts.estates import Card
 from moorage_core.contracts.mesh import MeshPlan
 from moorage_core.errors import MoorageError
 from moorage_core.failures import as_moorage_error
+from moorage_core.public.ordering import as_people_count
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +130,8 @@ class Mesh:
                 self.stirred.set()
                 state = self.state
                 if edit or partners or state.seats:
-                    state = seated(state, [self._estates.id, *links], sightings)
+                    by_name = sorted(links, key=lambda id: as_people_count(links[id].peer.name))
+                    state = seated(state, [self._estates.id, *by_name], sightings)
                 state = edit(state) if edit else state
                 await self._adopt(next_state(state, self._estates.id, partners, inputs[2]))
                 self._inputs = inputs

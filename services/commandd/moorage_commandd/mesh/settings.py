@@ -62,4 +62,7 @@ async def set_endpoint(mesh: Mesh, request: SetMeshEndpoint) -> MeshStatus:
 async def _settled(mesh: Mesh) -> MeshStatus:
     await mesh.settle(_SETTLE_S)
     await mesh.settle(_TUNNELS_S, lambda node: not (node.holds_plan and node.falls_back))
+    # The peers that a node has heard were counted before any could answer.
+    counted = {node: node.status for node in mesh.nodes.values()}
+    await mesh.settle(_TUNNELS_S / 2, lambda n: not n.status or n.status is not counted.get(n))
     return status_of(mesh)
