@@ -29,6 +29,7 @@ import { copyFileIn, copyFileOut } from "./guest/GuestFiles";
 import { runCommand } from "./guest/RunCommand";
 import { Hardware } from "./hardware/Hardware";
 import { insertGuestTools } from "./hardware/machineActions";
+import { exportVm } from "./importing/exportVm";
 import { takeSnapshot } from "./snapshots/actions";
 import { Snapshots } from "./snapshots/Snapshots";
 import { vmState } from "./state";
@@ -91,7 +92,7 @@ function VmView({ vm }: { vm: Vm }) {
               [editVm(vm), migrate([vm]), takeSnapshot(vm), cloneVm(vm), toggleTemplate(vm)],
               [runCommand(vm), copyFileIn(vm), copyFileOut(vm), insertGuestTools(vm)],
               morePower([vm]),
-              [unregister([vm]), remove([vm])],
+              [exportVm(vm), unregister([vm]), remove([vm])],
             ]}
           />
         </>

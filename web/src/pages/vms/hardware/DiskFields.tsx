@@ -12,7 +12,14 @@ export interface DiskForm {
 export const FRESH_DISK: DiskForm = { size: { amount: "8", unit: "GiB" }, bus: "" };
 
 export const busChoices = (unset: string) =>
-  choicesOf<Bus>({ "": unset, virtio: "virtio", scsi: "SCSI", sata: "SATA" });
+  choicesOf<Bus>({
+    "": unset,
+    virtio: "virtio",
+    scsi: "SCSI",
+    sata: "SATA",
+    pvscsi: "PVSCSI",
+    lsisas: "LSI SAS",
+  });
 
 export const diskRequest = ({ size, bus }: DiskForm): NewDisk => ({
   size_mib: sizeInMib(size) ?? 0,

@@ -13,6 +13,7 @@ import { datastores } from "../../../state/inventory";
 import { mib } from "../../../text/units";
 import { ChangeDialog, hardwareAction, planned, whyFixed } from "./ChangeDialog";
 import { DiskFields, diskRequest, FRESH_DISK } from "./DiskFields";
+import { switchDevices } from "./machineActions";
 import { NONE, Pending, withPending, type Row } from "./rows";
 
 type Props = { vm: Vm; disk: Disk };
@@ -106,7 +107,16 @@ export function Disks({ vm }: { vm: Vm }) {
   ];
   const add = hardwareAction(vm, "Add disk…", Plus, <AddDisk vm={vm} />);
   return (
-    <Card title="Disks" aside={<ActionButton small action={add} />} flush>
+    <Card
+      title="Disks"
+      aside={
+        <div class="row">
+          <ActionButton small action={switchDevices(vm)} />
+          <ActionButton small action={add} />
+        </div>
+      }
+      flush
+    >
       <Table
         label="Disks"
         rows={[...attached, ...detached]}

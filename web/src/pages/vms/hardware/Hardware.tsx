@@ -7,7 +7,7 @@ import { capitalised, count, mib } from "../../../text/units";
 import { BOOT_DEVICES } from "./BootOrder";
 import { planned } from "./ChangeDialog";
 import { Disks } from "./Disks";
-import { changeDisc, choosePci, editBootOrder, editCompute } from "./machineActions";
+import { changeDisc, choosePci, editBootOrder, editCompute, switchDevices } from "./machineActions";
 import { Nics } from "./Nics";
 import { Pending, withPending } from "./rows";
 
@@ -43,6 +43,7 @@ export function Hardware({ vm }: Props) {
   return (
     <>
       <PendingChanges vm={vm} />
+      <VirtioOffer vm={vm} />
       <div class="columns">
         <Card title="CPU and memory" aside={<ActionButton small action={editCompute(vm)} />}>
           <Facts
@@ -76,6 +77,22 @@ export function Hardware({ vm }: Props) {
         <PciDevices vm={vm} />
       </div>
     </>
+  );
+}
+
+function VirtioOffer({ vm }: Props) {
+  const { disks, nics } = planned(vm);
+  const emulated =
+    disks.some(({ bus }) => !["virtio", "scsi"].includes(bus)) ||
+    nics.some(({ model }) => model !== "virtio");
+  if (!emulated) return null;
+  return (
+    <Notice
+      tone="info"
+      action={<ActionButton small action={{ ...switchDevices(vm), label: "Switch to virtio…" }} />}
+    >
+      This VM has emulated devices, which need no new drivers. With its drivers, virtio is faster.
+    </Notice>
   );
 }
 

@@ -11,13 +11,14 @@ export interface NicForm {
 
 export const FRESH_NIC: NicForm = { network: "management", model: "", mac: "" };
 
-const MODELS = choicesOf<NicForm["model"]>({
-  "": "As the preset",
-  virtio: "virtio",
-  e1000e: "e1000e",
-  e1000: "e1000",
-  vmxnet3: "vmxnet3",
-});
+export const modelChoices = (unset: string) =>
+  choicesOf<NicForm["model"]>({
+    "": unset,
+    virtio: "virtio",
+    e1000e: "e1000e",
+    e1000: "e1000",
+    vmxnet3: "vmxnet3",
+  });
 
 export const nicRequest = ({ network, model, mac }: NicForm): NewNic => ({
   network,
@@ -45,7 +46,12 @@ export function NicFields({ name, hostId, ...form }: Props) {
         choices={[...labels].map(([value, label]) => ({ value, label }))}
         {...part(form, "network")}
       />
-      <SelectField name={`${name}.model`} label="Model" choices={MODELS} {...part(form, "model")} />
+      <SelectField
+        name={`${name}.model`}
+        label="Model"
+        choices={modelChoices("As the preset")}
+        {...part(form, "model")}
+      />
       <TextField
         name={`${name}.mac`}
         label="MAC address"

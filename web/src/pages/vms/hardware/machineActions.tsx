@@ -1,11 +1,19 @@
-import { CircuitBoard, Cpu, Disc3, ListOrdered, Wrench } from "lucide-preact";
-import type { Vm } from "../../../api/generated/records";
-import { NumberField, SelectField, SizeField, sizeInMib, sizeOf } from "../../../components/Field";
+import { CircuitBoard, Cpu, Disc3, Gauge, ListOrdered, Wrench } from "lucide-preact";
+import type { HardwareChange, Vm } from "../../../api/generated/records";
+import {
+  choicesOf,
+  NumberField,
+  SelectField,
+  SizeField,
+  sizeInMib,
+  sizeOf,
+} from "../../../components/Field";
 import { ifChanged, useValue } from "../../../components/value";
 import { imageChoices, isIso, isLost, offered, readableFrom } from "../../datastores/choices";
 import { BootOrder } from "./BootOrder";
 import { ChangeDialog, hardwareAction, planned } from "./ChangeDialog";
 import { CpuFields, cpuFormOf, cpuRequest } from "./CpuFields";
+import { modelChoices } from "./NicFields";
 import { PciChooser } from "./PciChooser";
 
 type Props = { vm: Vm };
@@ -21,6 +29,49 @@ export const choosePci = (vm: Vm) =>
   hardwareAction(vm, "Choose devices…", CircuitBoard, <Pci vm={vm} />);
 export const insertGuestTools = (vm: Vm) =>
   hardwareAction(vm, "Insert guest tools…", Wrench, <Disc vm={vm} initial={TOOLS} />);
+
+export const switchDevices = (vm: Vm) =>
+  hardwareAction(vm, "Switch devices…", Gauge, <Devices vm={vm} />);
+
+function Devices({ vm }: Props) {
+  const bus = useValue<NonNullable<HardwareChange["disk_bus"]> | "">("scsi");
+  const model = useValue<NonNullable<HardwareChange["nic_model"]> | "">("virtio");
+  const same = "As they are";
+  return (
+    <ChangeDialog
+      vm={vm}
+      title="Switch devices"
+      verb="Switch"
+      blocked={!bus.value && !model.value && "Nothing would change."}
+      change={{ disk_bus: bus.value || null, nic_model: model.value || null }}
+    >
+      <p>
+        virtio is the fastest. Install its drivers in the guest first: virtio_scsi in the initramfs
+        of Linux, or vioscsi and NetKVM on Windows. If it does not boot, switch back here.
+      </p>
+      <div class="field-row">
+        <SelectField
+          name="hardware.disk_bus"
+          label="Disks"
+          choices={choicesOf({
+            "": same,
+            scsi: "virtio SCSI",
+            sata: "SATA",
+            pvscsi: "PVSCSI",
+            lsisas: "LSI SAS",
+          })}
+          {...bus}
+        />
+        <SelectField
+          name="hardware.nic_model"
+          label="Adapters"
+          choices={modelChoices(same)}
+          {...model}
+        />
+      </div>
+    </ChangeDialog>
+  );
+}
 
 function Compute({ vm }: Props) {
   const before = planned(vm);
