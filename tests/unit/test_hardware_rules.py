@@ -28,7 +28,7 @@ ID = UUID(int=0xABCDEF)
 FOLDER = Path("/mnt/d/vms", str(ID))
 MAC = "52:54:00:12:34:56"
 
-buses = st.sampled_from(["virtio", "scsi", "sata"])
+buses = st.sampled_from(["virtio", "scsi", "sata", "pvscsi", "lsisas"])
 devices = st.lists(st.sampled_from(["vda", "vdb", "vdc", "sda", "sdb"]), max_size=1)
 changes = st.builds(
     HardwareChange,
@@ -40,6 +40,8 @@ changes = st.builds(
     attach_disks=devices,
     erase_disks=devices,
     add_nics=st.lists(st.just(NewNic()), max_size=1),
+    disk_bus=st.none() | buses.filter(lambda bus: bus != "virtio"),
+    nic_model=st.sampled_from([None, "virtio", "e1000"]),
 )
 
 
