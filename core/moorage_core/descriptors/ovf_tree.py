@@ -63,7 +63,7 @@ def parse_envelope(content: bytes) -> Element:
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise Invalid(f"It is not well-formed XML: {error.msg}.") from None
+        raise Invalid(f"It is not well-formed XML: {' '.join(error.msg.split())}.") from None
     if root.getroottree().docinfo.doctype:
         raise Invalid("It has a DOCTYPE. OVF needs none, and entities are not accepted.")
     envelope = Element(root)

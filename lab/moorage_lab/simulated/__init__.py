@@ -1,0 +1,1 @@
+"""Hosts that exist only as answers to the agent API, for measuring a controller at scale."""
