@@ -31,6 +31,7 @@ from moorage_core.contracts.host import (
     Network,
     Paired,
     ReadInventory,
+    Space,
 )
 from moorage_core.contracts.leases import HaConfig, LeaseStatus, Probed
 from moorage_core.contracts.moves import (
@@ -66,7 +67,7 @@ class SimulatedHost:
         self._revision = 0
         self._mobility = Mobility(address=f"{address}/8")
         self._members = Membership()
-        self._leases: LeaseStatus | None = None
+        self._leases = reports.leases(HaConfig(), store, [], self._vms)
 
     def app(self) -> web.Application:
         no_switches = Networking(revision=1, nics=[], switches=[], networks=[], adapters=[])
@@ -107,6 +108,7 @@ class SimulatedHost:
             self._vms[at] = replace(self._vms[at], revision=self._vms[at].revision + 1)
             self._revision += 1
             changed.append(self._vms[at])
+        free_mib = 2**29 + self._chance.randrange(1024)
         load = HostLoad(
             cpu_percent=self._chance.uniform(20, 60),
             memory_used_mib=sum(each.memory_mib for each in self._vms),
@@ -120,15 +122,17 @@ class SimulatedHost:
             load=load,
             vms=self._vms if complete else changed,
             unread=[],
-            datastores=[self._store],
+            datastores=[replace(self._store, space=Space(capacity_mib=2**30, free_mib=free_mib))],
             networks=[Network(name="management", bridge="br-mgmt", ready=True)],
             mobility=self._mobility,
-            leases=self._leases or self._configure_ha(HaConfig()),
+            leases=reports.beating(self._leases, self._peers(), self._chance),
         )
 
+    def _peers(self) -> list[HostId]:
+        return [each for each in self.cluster if each != self.facts.id]
+
     def _configure_ha(self, config: HaConfig) -> LeaseStatus:
-        peers = [each for each in self.cluster if each != self.facts.id]
-        self._leases = reports.leases(config, self._store, peers, self._vms)
+        self._leases = reports.leases(config, self._store, self._peers(), self._vms)
         return self._leases
 
     def _set_members(self, told: Members) -> Membership:

@@ -3,6 +3,8 @@
 import random
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from moorage_core import __version__
 from moorage_core.contracts.common import DatastoreId, HostId, VmId
 from moorage_core.contracts.hardware import Disk, Nic
@@ -89,7 +91,6 @@ def leases(
         datastore_id=store.id,
         state="renewing",
         takers=peers if ha.enabled else [],
-        beats=[Beat(host_id=each, moving=True, still_s=0, expired=False) for each in peers],
     )
     holds = [
         Hold(
@@ -113,3 +114,11 @@ def leases(
         datastores=[lease],
         holds=holds,
     )
+
+
+def beating(status: LeaseStatus, peers: list[HostId], chance: random.Random) -> LeaseStatus:
+    """Each heartbeat was last seen to move at some time in the last renewal."""
+    beats = [
+        Beat(host_id=id, moving=True, still_s=chance.randrange(3), expired=False) for id in peers
+    ]
+    return replace(status, datastores=[replace(status.datastores[0], beats=beats)])

@@ -1,5 +1,6 @@
 """Wires commandd's parts to its routes."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -174,6 +175,9 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     await declaring.serve_newcomers(system_origin())
     for loop in parts.loops:
         unit.tasks.create_task(loop())
+    # Reports of a large fleet outlive a poll, so by default the whole heap is swept every few.
+    gc.freeze()
+    gc.set_threshold(50_000)
     async with server.listening(app, parts.tls):
         yield
 

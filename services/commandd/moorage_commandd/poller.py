@@ -131,7 +131,9 @@ class Poller:
         notices = host_notices(target, host.verdict, verdict)
         changed = verdict != host.verdict
         if inventory:
-            await reports.store_report(self._database, peer.id, inventory, self._current_for_s)
+            await reports.store_report(
+                self._database, peer.id, inventory, self._current_for_s, host.last
+            )
             notices += datastore_notices(target, host.datastores, inventory.datastores)
             changed |= host.last is None or host.last.outline() != inventory.outline()
             if host.last is None or host.last.mobility != inventory.mobility:

@@ -9,9 +9,13 @@ from moorage_core.contracts.common import ClusterId, HostId, VmId
 
 _MEMBERS = """
     SELECT v.id, v.name, v.cluster_id, coalesce(c.ha_enabled, false) AS ha_enabled, v.liveness,
-        v.stale, r.leases
+        v.stale, {leases} AS leases
     FROM host_views v JOIN host_reports r ON r.host_id = v.id
-    LEFT JOIN clusters c ON c.id = v.cluster_id WHERE {} ORDER BY v.name, v.id"""
+    LEFT JOIN clusters c ON c.id = v.cluster_id WHERE {where} ORDER BY v.name, v.id"""
+_LEASES = "r.leases"
+# The lists that grow with a cluster and its VMs, which no alarm looks at.
+_SHORT_LEASES = """r.leases - 'holds' - 'members' || jsonb_build_object('datastores', ARRAY(
+    SELECT each - 'beats' - 'takers' FROM jsonb_array_elements(r.leases -> 'datastores') each))"""
 
 # With HA off everywhere, this reads no VM at all.
 _COPIES = """
@@ -41,15 +45,16 @@ _COPIES = """
 
 
 async def members_of(queries: Queries, cluster: ClusterId) -> list[Member]:
-    return await queries.rows(Member, _MEMBERS.format("c.id = %(id)s"), {"id": cluster})
+    return await queries.rows(Member, _members("c.id = %(id)s"), {"id": cluster})
 
 
 async def protected_members(queries: Queries) -> list[Member]:
-    return await queries.rows(Member, _MEMBERS.format("c.ha_enabled"))
+    """For alarms: without their holds, and their peers' heartbeats."""
+    return await queries.rows(Member, _members("c.ha_enabled", _SHORT_LEASES))
 
 
 async def all_members(queries: Queries) -> list[Member]:
-    return await queries.rows(Member, _MEMBERS.format("true"))
+    return await queries.rows(Member, _members("true"))
 
 
 async def look(queries: Queries, vms: list[VmId]) -> Sight:
@@ -72,4 +77,8 @@ async def protected_counts(queries: Queries, hosts: Collection[HostId]) -> dict[
 async def _with_peers(queries: Queries, hosts: Collection[HostId]) -> list[Member]:
     among = """v.id = ANY(%(ids)s::uuid[])
         OR c.id IN (SELECT cluster_id FROM hosts WHERE id = ANY(%(ids)s::uuid[]))"""
-    return await queries.rows(Member, _MEMBERS.format(among), {"ids": list(hosts)})
+    return await queries.rows(Member, _members(among), {"ids": list(hosts)})
+
+
+def _members(where: str, leases: str = _LEASES) -> str:
+    return _MEMBERS.format(where=where, leases=leases)

@@ -11,10 +11,12 @@ from moorage_core.errors import Conflict, NotFound
 
 # A heartbeat counts as moving for some seconds after its host has died. So it must have moved
 # since the host stopped answering, by more than the time that a poll and a look at it take.
-_ISOLATED = """CASE WHEN liveness = 'unreachable' THEN EXISTS (
-    SELECT FROM host_reports mine, host_reports other,
-        jsonb_path_query(other.leases, '$.datastores[*].beats[*] ? (@.moving == true)') beat
-    WHERE mine.host_id = h.id AND other.current_until > now() AND beat ->> 'host_id' = h.id::text
+_ISOLATED = """CASE WHEN liveness = 'unreachable' THEN h.id IN (
+    SELECT mine.host_id FROM host_reports other,
+        jsonb_path_query(other.leases, '$.datastores[*].beats[*] ? (@.moving == true)') beat,
+        host_reports mine
+    WHERE other.current_until > now() AND beat ->> 'host_id' = mine.host_id::text
+    AND mine.liveness = 'unreachable'
     AND other.observed_at - make_interval(secs => (beat ->> 'still_s')::int)
         > mine.observed_at + interval '8 seconds') ELSE false END"""
 _SELECT = f"""

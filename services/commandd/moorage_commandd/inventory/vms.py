@@ -14,14 +14,14 @@ from moorage_core.errors import Conflict, NotFound
 from moorage_core.public.folders import folder_tree
 
 _Row = dict[str, Any]
-_SELECT = """
+_FROM = "FROM vm_reports v JOIN host_views h ON h.id = v.host_id"
+# PostgreSQL drops a left join that no condition uses.
+_COUNTED = "FROM vm_reports v LEFT JOIN hosts h ON h.id = v.host_id"
+_SELECT = f"""
     SELECT v.report, v.host_id, h.name AS host, h.cluster, h.cluster_id, h.stale, h.age_s
-    FROM vm_reports v JOIN host_views h ON h.id = v.host_id"""
+    {_FROM}"""
 _TAGS = "jsonb_array_elements_text(v.report -> 'tags')"
-# What is searched for holds no line end, so it cannot match across two of these.
-_WORDS = f"""concat_ws(chr(10), v.name, v.report ->> 'notes',
-    (SELECT string_agg(t, chr(10)) FROM {_TAGS} t))"""
-_FOLDER = "coalesce(v.report ->> 'folder', '')"
+_FOLDER = "v.folder"
 # At any depth: a disk, a detached disk or a disc, now or in `next_start`.
 _USING = """jsonb_path_exists(v.report, '$.**.datastore_id ? (@ == $id)',
     jsonb_build_object('id', %(datastore_id)s::uuid))"""
@@ -35,8 +35,13 @@ _SORT_COLUMNS = {
 
 
 async def list_vms(queries: Queries, request: ListVms, sight: Sight = EVERYTHING) -> Vms:
-    select = _SELECT + sight.where(request, "h.cluster_id", _FOLDER, **conditions(request))
-    rows, total = await queries.page(_Row, select, order(request), request, **sight.parameters)
+    where = sight.where(request, "h.cluster_id", _FOLDER, **conditions(request))
+    values, by = msgspec.structs.asdict(request) | sight.parameters, order(request)
+    # Only the page's own reports are read, however far down the list it is.
+    page = f"SELECT v.id, v.host_id {_FROM}{where} ORDER BY {by} LIMIT %(limit)s OFFSET %(offset)s"
+    on_page = f" JOIN ({page}) page ON (page.id, page.host_id) = (v.id, v.host_id) ORDER BY {by}"
+    rows = await queries.rows(_Row, _SELECT + on_page, values)
+    total = await queries.value(f"SELECT count(*) {_COUNTED}{where}", values)
     return Vms(items=[_vm(row) for row in rows], total=total)
 
 
@@ -44,8 +49,8 @@ def conditions(request: ListVms) -> dict[str, str]:
     """For each field of the request, on a VM `v` and its host `h`."""
     return {
         "name": "v.name = %(name)s",
-        "search": f"(strpos(lower({_WORDS}), lower(%(search)s COLLATE by_label)) > 0"
-        " OR v.id::text = lower(%(search)s))",
+        "search": """(strpos(v.words, lower(%(search)s COLLATE by_label) COLLATE "C") > 0
+            OR length(%(search)s) = 36 AND v.id::text = lower(%(search)s))""",
         "tag": "lower(%(tag)s COLLATE by_label)"
         f" IN (SELECT lower(t COLLATE by_label) FROM {_TAGS} t)",
         "cluster_id": "h.cluster_id = %(cluster_id)s",
