@@ -19,15 +19,15 @@ Sights = Mapping[EstateId, Sight]
 _VMS = """(
     SELECT %(own)s::uuid AS estate_id, v.id, v.report, v.name, v.state, v.vcpus::numeric,
         v.memory_mib::numeric, v.host_id, h.name AS host, h.cluster COLLATE "default", h.cluster_id,
-        h.stale, h.age_s, NULL AS guest_agent, NULL AS fault
+        h.stale, h.age_s, NULL AS guest_agent, NULL AS fault, v.words, v.folder
     FROM vm_reports v JOIN host_views h ON h.id = v.host_id
     UNION ALL SELECT estate, id, report, name, state, (report -> 'vcpus')::numeric,
         (report -> 'memory_mib')::numeric, host_id, host, cluster, cluster_id,
-        stale, age_s, guest_agent, fault
+        stale, age_s, guest_agent, fault, words_of(report), coalesce(report ->> 'folder', '')
     FROM far_vm_views) v, LATERAL (SELECT v.host AS name, v.cluster_id) h"""
 _OF_A_VM = """v.report, v.state, v.guest_agent, v.fault, v.host_id, v.host, v.cluster,
     v.cluster_id, v.stale, v.age_s"""
-_FOLDER = "coalesce(v.report ->> 'folder', '')"
+_FOLDER = "v.folder"
 
 
 def _in_sight(folder: str) -> str:
