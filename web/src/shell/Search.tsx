@@ -1,14 +1,16 @@
 import { Search as SearchIcon, type LucideIcon } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { api } from "../api/client";
+import type { Host } from "../api/generated/records";
 import { standalone } from "../api/role";
 import { closeDialog, useModal } from "../components/Dialog";
 import { KIND_ICONS } from "../components/ObjectLink";
 import { Status, type State } from "../components/Status";
 import { useSettled } from "../components/TableTools";
 import { datastoreState, fullName } from "../pages/datastores/state";
+import { Gaps } from "../pages/fleet/gaps";
 import { hostState } from "../pages/hosts/state";
 import { vmState } from "../pages/vms/state";
+import { federated, fleet, listVms, ownEstate, type Owned } from "../state/fleet";
 import { clusters, datastores, hosts, switches } from "../state/inventory";
 import { navigate, pageOf } from "../state/location";
 import { useReading } from "../state/reading";
@@ -28,6 +30,8 @@ interface Result {
   state?: State;
 }
 
+const inEstate = (note: string, estate?: string) => (estate ? `${note} · ${estate}` : note);
+
 /** Matches among what the browser already holds. */
 function knownResults(text: string): Result[] {
   const at = (kind: keyof typeof KIND_ICONS, id: string) => ({
@@ -37,10 +41,10 @@ function knownResults(text: string): Result[] {
   const pages = links.value.map((link) => ({ ...link, note: "Page" }));
   if (!text) return pages;
   const kinds: Result[][] = [
-    hosts.value.map((host) => ({
+    [...hosts.value, ...fleet.value.farHosts].map((host: Owned<Host>) => ({
       ...at("host", host.id),
       label: host.name,
-      note: host.address,
+      note: inEstate(host.address, host.estate ?? ownEstate.value),
       alias: host.address,
       state: hostState(host),
     })),
@@ -64,20 +68,20 @@ function knownResults(text: string): Result[] {
   return kinds.flatMap((results) => results.filter(matches).slice(0, EACH_KIND));
 }
 
-async function findVms(search: string): Promise<Result[]> {
-  if (!search) return [];
-  const { items, total } = await api.list_vms({ search, limit: EACH_KIND });
+async function findVms(search: string, merged: boolean) {
+  if (!search) return { search, found: [], gaps: [] };
+  const { items, total, gaps } = await listVms(merged, { search, limit: EACH_KIND });
   const icon = KIND_ICONS.vm;
   const results: Result[] = items.map((vm) => ({
     href: pageOf("vm", vm.id),
     label: vm.name,
     icon,
-    note: `on ${vm.host}`,
+    note: inEstate(`on ${vm.host}`, vm.estate),
     state: vmState(vm),
   }));
   const all = `/vms?${new URLSearchParams({ search })}`;
-  const more = { href: all, label: `All ${count(total, "matching VM")}`, icon, note: "" };
-  return total > items.length ? [...results, more] : results;
+  const more: Result = { href: all, label: `All ${count(total, "matching VM")}`, icon, note: "" };
+  return { search, found: total > items.length ? [...results, more] : results, gaps };
 }
 
 function go({ href }: Result): void {
@@ -91,7 +95,8 @@ export function Search() {
   const [entered, setEntered] = useState(false);
   const text = typed.trim();
   const search = useSettled(text);
-  const vms = useReading(async () => ({ search, found: await findVms(search) }), [search]);
+  const merged = federated.value;
+  const vms = useReading(() => findVms(search, merged), [search, merged]);
   const answered = vms.data?.search === text;
   const pending = !answered && !vms.error;
   const results = [...knownResults(text.toLowerCase()), ...(answered ? vms.data!.found : [])];
@@ -145,7 +150,7 @@ export function Search() {
       <ul id="results" role="listbox" aria-label="Results">
         {results.map((result, index) => (
           <li
-            key={result.href}
+            key={`${index} ${result.href}`}
             id={`result-${index}`}
             class="row"
             role="option"
@@ -160,6 +165,7 @@ export function Search() {
           </li>
         ))}
       </ul>
+      {answered && <Gaps of={vms.data!.gaps} />}
       <p class="muted" role="status">
         {vms.error
           ? `VMs could not be searched. ${vms.error.message}`
@@ -167,7 +173,7 @@ export function Search() {
             ? "Arrow keys to choose, Enter to open, Esc to close"
             : pending
               ? "Searching…"
-              : "Nothing has that name."}
+              : `Nothing ${vms.data?.gaps.length ? "that could be searched " : ""}has that name.`}
       </p>
     </dialog>
   );

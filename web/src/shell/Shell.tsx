@@ -7,6 +7,7 @@ import { Notice } from "../components/Notice";
 import { Splitter } from "../components/Splitter";
 import { Age } from "../components/staleness";
 import { Toasts } from "../components/Toasts";
+import { SilentEstates } from "../pages/fleet/gaps";
 import { connection, observed } from "../state/connection";
 import { observeController } from "../state/controller";
 import { path } from "../state/location";
@@ -46,6 +47,7 @@ export function Shell() {
           Reconnecting…
         </Notice>
       )}
+      <SilentEstates />
       <div class="shell-body">
         <Rail />
         <Sidebar />

@@ -1,11 +1,12 @@
 import { ChevronRight } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { api, readAll } from "../api/client";
+import { readAll } from "../api/client";
 import type { Vm } from "../api/generated/records";
 import { Loaded } from "../components/Loaded";
 import { UnreadSince, useUnobservedSince } from "../components/staleness";
 import { StatusDot } from "../components/Status";
 import { folderPage } from "../pages/vms/folders";
+import { federated, fleet, listVms, type Owned } from "../state/fleet";
 import { folders, inventory, type Inventory } from "../state/inventory";
 import { navigate, path, query } from "../state/location";
 import { READ, scopesOf, seesClusters } from "../state/permission";
@@ -24,7 +25,9 @@ export function Tree() {
       <h2 class="tree-heading">Inventory</h2>
       <Loaded reading={inventory.value}>
         {(all) =>
-          all.hosts.length + all.clusters.length > 0 || folders.value.data?.length ? (
+          all.hosts.length + all.clusters.length + fleet.value.farHosts.length > 0 ||
+          folders.value.data?.length ||
+          fleet.value.folders.length ? (
             <Rows inventory={all} />
           ) : (
             <p class="tree-empty muted">
@@ -39,17 +42,20 @@ export function Tree() {
   );
 }
 
-async function readVms(hostIds: string): Promise<Map<string, Vm[]>> {
-  const read = async (host_id: string) =>
-    [host_id, await readAll((page) => api.list_vms({ ...page, host_id }))] as const;
+async function readVms(hostIds: string, merged: boolean): Promise<Map<string, Owned<Vm>[]>> {
+  async function read(id: string) {
+    const [host_id, estate_id] = id.split("/").reverse();
+    const list = (page: object) => listVms(Boolean(estate_id), { ...page, estate_id, host_id });
+    return [id, await readAll(list)] as const;
+  }
   const ids = hostIds.split(" ").filter((id) => id && id !== FILED);
-  return new Map(await Promise.all(ids.map(read))).set(FILED, await readFiled());
+  return new Map(await Promise.all(ids.map(read))).set(FILED, await readFiled(merged));
 }
 
 /** The VMs of the folders that the account is granted, whose hosts it may not see. */
-async function readFiled(): Promise<Vm[]> {
+async function readFiled(merged: boolean): Promise<Owned<Vm>[]> {
   const granted = scopesOf(READ).filter(({ folder }) => folder);
-  const lists = granted.map((scope) => readAll((page) => api.list_vms({ ...page, ...scope })));
+  const lists = granted.map((scope) => readAll((page) => listVms(merged, { ...page, ...scope })));
   return [...new Map((await Promise.all(lists)).flat().map((vm) => [vm.id, vm])).values()];
 }
 
@@ -59,7 +65,8 @@ function Rows({ inventory }: { inventory: Inventory }) {
   const [topRow, setTopRow] = useState(0);
   const [cursorKey, setCursorKey] = useState<string>();
   const [hostsInView, setHostsInView] = useState("");
-  const vms = useReading(() => readVms(hostsInView), [hostsInView]);
+  const merged = federated.value;
+  const vms = useReading(() => readVms(hostsInView, merged), [hostsInView, merged]);
   const unobservedSince = useUnobservedSince();
 
   const rows = treeRows(inventory, vms.data);
@@ -69,7 +76,8 @@ function Rows({ inventory }: { inventory: Inventory }) {
   useEffect(() => setHostsInView(wanted), [wanted]);
 
   const folder = path.value === "/vms" && query.value.get("folder");
-  const here = folder ? folderPage(folder) : path.value.split("/").slice(0, 3).join("/");
+  const steps = path.value.split("/");
+  const here = folder ? folderPage(folder) : steps.slice(0, steps[1] === "far" ? 5 : 3).join("/");
   const selected = rows.find((row) => row.href === here);
   const cursor = rows.find((row) => row.key === cursorKey) ?? selected ?? rows[0]!;
 
@@ -181,7 +189,12 @@ function Row({ row, selected, atCursor, onPoint }: RowProps) {
       <span class="truncate" title={row.label}>
         <bdi>{row.label}</bdi> {row.note && <small class="muted">{row.note}</small>}
       </span>
-      {row.state && <StatusDot state={row.state} />}
+      {row.estate && (
+        <small class="tree-estate truncate" title={`Estate: ${row.estate}`}>
+          <bdi>{row.estate}</bdi>
+        </small>
+      )}
+      {row.state ? <StatusDot state={row.state} /> : row.estate && <span class="tree-no-dot" />}
     </a>
   );
 }

@@ -7,6 +7,7 @@ import {
   LayoutDashboard,
   ListChecks,
   Monitor,
+  Network,
   ScrollText,
   Server,
   ServerCog,
@@ -29,6 +30,7 @@ import { EstatePage } from "../pages/estates/EstatePage";
 import { EstatesPage } from "../pages/estates/EstatesPage";
 import { FarPage } from "../pages/far/FarPage";
 import { RuleSetPage, RuleSetsPage } from "../pages/firewall/RuleSetPages";
+import { FarAlarmCount, FleetPage } from "../pages/fleet/FleetPage";
 import { HostPage } from "../pages/hosts/HostPage";
 import { HostsPage } from "../pages/hosts/HostsPage";
 import { OwnHostPage } from "../pages/hosts/OwnHostPage";
@@ -41,6 +43,7 @@ import { SettingsPage, settingsPanels } from "../pages/settings/SettingsPage";
 import { SwitchPage } from "../pages/switches/SwitchPage";
 import { VmPage } from "../pages/vms/VmPage";
 import { VmsPage } from "../pages/vms/VmsPage";
+import { federated } from "../state/fleet";
 import { FLEET, may, mayCall, READ, seesClusters } from "../state/permission";
 
 interface Section {
@@ -115,6 +118,13 @@ const SECTIONS: Section[] = [
     link: { label: "Estates", icon: Globe },
     index: EstatesPage,
     object: EstatePage,
+  },
+  {
+    slug: "fleet",
+    when: () => federated.value,
+    on: "controller",
+    link: { label: "Fleet", icon: Network, badge: FarAlarmCount },
+    index: FleetPage,
   },
   { slug: "far", on: "controller", object: FarPage },
   { slug: "alarms", link: { label: "Alarms", icon: Bell, badge: AlarmCount }, index: AlarmsPage },

@@ -1,4 +1,4 @@
-import { Folder, type LucideIcon } from "lucide-preact";
+import { Building2, Folder, type LucideIcon } from "lucide-preact";
 import type { Host, Vm } from "../api/generated/records";
 import { KIND_ICONS } from "../components/ObjectLink";
 import type { State } from "../components/Status";
@@ -6,6 +6,7 @@ import { datastoreState, ownerOf } from "../pages/datastores/state";
 import { hostMarks, hostState } from "../pages/hosts/state";
 import { folderPage } from "../pages/vms/folders";
 import { vmState } from "../pages/vms/state";
+import { federated, fleet, ownEstate, providersOf, type Owned } from "../state/fleet";
 import { folders, switches, type Inventory } from "../state/inventory";
 import { pageOf } from "../state/location";
 import { opened } from "../state/tree";
@@ -25,6 +26,8 @@ export interface TreeRow {
   icon: LucideIcon;
   href?: string;
   note?: string;
+  /** Whose it is, once there is more than one estate. A folder can be several estates'. */
+  estate?: string;
   state?: State;
   stale?: boolean;
   /** Undefined where it has no children. */
@@ -39,7 +42,8 @@ function branch(key: string, size: number, usuallyOpen: boolean, children: () =>
   return { key, children, expanded: size > 0 ? (opened.value[key] ?? usuallyOpen) : undefined };
 }
 
-const vmNode = (vm: Vm) => ({
+const vmNode = (vm: Owned<Vm>) => ({
+  estate: vm.estate,
   label: vm.name,
   href: pageOf("vm", vm.id),
   state: vmState(vm),
@@ -56,14 +60,18 @@ function vmNodes(host: Host, vms: Vm[] | undefined): Node[] {
   });
 }
 
+/** Estates that have the same path have one folder. */
+const allFolders = (): { path: string; estates?: string[] }[] =>
+  federated.value ? fleet.value.folders : (folders.value.data ?? []);
+
 /** The folders directly inside the one whose path, with a final slash, is `prefix`. */
 function folderNodes(prefix: string, filed: Vm[]): Node[] {
   const within = (path: string) =>
     filed.filter(({ folder }) => `${folder}/`.startsWith(`${path}/`));
-  const inside = (folders.value.data ?? []).filter(({ path }) => path.startsWith(prefix));
+  const inside = allFolders().filter(({ path }) => path.startsWith(prefix));
   return inside
     .filter(({ path }) => !path.includes("/", prefix.length))
-    .map(({ path }) => ({
+    .map(({ path, estates }) => ({
       ...branch(
         `folder-${encodeURIComponent(path)}`,
         inside.filter((each) => each.path.startsWith(`${path}/`)).length + within(path).length,
@@ -78,6 +86,7 @@ function folderNodes(prefix: string, filed: Vm[]): Node[] {
       label: path.slice(prefix.length),
       icon: Folder,
       href: folderPage(path),
+      estate: estates?.join(", "),
     }));
 }
 
@@ -91,31 +100,58 @@ const switchNodes = (clusterId: string): Node[] =>
       href: pageOf("switch", id),
     }));
 
-function flatten(nodes: Node[], level: number): TreeRow[] {
-  return nodes.flatMap((node, index) => [
-    { ...node, level, position: index + 1, siblings: nodes.length },
-    ...(node.expanded && node.children ? flatten(node.children(), level + 1) : []),
+/** A row that names no estate is in that of the row above it. */
+function flatten(nodes: Node[], level: number, above?: string): TreeRow[] {
+  return nodes.flatMap(({ estate = above, ...node }, index) => [
+    { ...node, estate, level, position: index + 1, siblings: nodes.length },
+    ...(node.expanded && node.children ? flatten(node.children(), level + 1, estate) : []),
   ]);
 }
 
 /** The tree's open rows, from top to bottom. */
-export function treeRows({ clusters, hosts, datastores }: Inventory, vms?: Map<string, Vm[]>) {
-  const hostsOf = (clusterId: string | null): Node[] =>
-    hosts
-      .filter((host) => host.cluster_id === clusterId)
-      .map((host) => ({
-        ...branch(host.id, host.vm_count, hosts.length <= FEW_HOSTS, () =>
-          vmNodes(host, vms?.get(host.id)),
-        ),
-        label: host.name,
-        note: hostMarks(host)
-          .map(({ label }) => label.toLowerCase())
-          .join(", "),
-        icon: KIND_ICONS.host,
-        href: pageOf("host", host.id),
-        state: hostState(host),
-        stale: host.stale,
-      }));
+export function treeRows({ clusters, datastores, ...own }: Inventory, vms?: Map<string, Vm[]>) {
+  const { farHosts } = fleet.value;
+  const hosts: Owned<Host>[] = [...own.hosts, ...farHosts];
+  const providers = providersOf(hosts);
+  const hostNodes = (members: Owned<Host>[]): Node[] =>
+    members.map((host) => ({
+      estate: host.estate ?? ownEstate.value,
+      ...branch(host.id, host.vm_count, hosts.length <= FEW_HOSTS, () =>
+        vmNodes(host, vms?.get(host.id)),
+      ),
+      label: host.name,
+      note: hostMarks(host)
+        .map(({ label }) => label.toLowerCase())
+        .join(", "),
+      icon: KIND_ICONS.host,
+      href: pageOf("host", host.id),
+      state: hostState(host),
+      stale: host.stale,
+    }));
+  function hostsOf(clusterId: string | null): Node[] {
+    const members = hosts.filter((host) => host.cluster_id === clusterId);
+    const groups = providers.flatMap((label) => {
+      const housed = hostNodes(members.filter(({ provider }) => provider === label));
+      const key = `provider-${clusterId}-${encodeURIComponent(label)}`;
+      const estate = [...new Set(housed.flatMap((node) => node.estate ?? []))].join(", ");
+      const group = { ...branch(key, housed.length, true, () => housed), label, icon: Building2 };
+      return housed.length > 0 ? [{ ...group, estate: estate || undefined }] : [];
+    });
+    return [...groups, ...hostNodes(members.filter((host) => !providers.includes(host.provider)))];
+  }
+  const farClusters = [...new Map(farHosts.map((host) => [host.cluster_id, host]))].flatMap(
+    ([id, { cluster, estate }]) =>
+      id
+        ? [
+            {
+              ...branch(id, 1, true, () => hostsOf(id)),
+              label: cluster ?? "",
+              icon: KIND_ICONS.cluster,
+              estate,
+            },
+          ]
+        : [],
+  );
   const clusterNodes = clusters.map(({ id, name, host_count }) => ({
     ...branch(id, host_count + switchNodes(id).length, true, () => [
       ...hostsOf(id),
@@ -124,6 +160,7 @@ export function treeRows({ clusters, hosts, datastores }: Inventory, vms?: Map<s
     label: name,
     icon: KIND_ICONS.cluster,
     href: pageOf("cluster", id),
+    estate: ownEstate.value,
   }));
   const storage = {
     ...branch("datastores", datastores.length, true, () =>
@@ -140,19 +177,19 @@ export function treeRows({ clusters, hosts, datastores }: Inventory, vms?: Map<s
     label: "Datastores",
     icon: Folder,
     href: "/datastores",
+    estate: ownEstate.value,
   };
   const filed = {
-    ...branch("folders", folders.value.data?.length ?? 0, true, () =>
-      folderNodes("", vms?.get(FILED) ?? []),
-    ),
+    ...branch("folders", allFolders().length, true, () => folderNodes("", vms?.get(FILED) ?? [])),
     label: "Folders",
     icon: Folder,
   };
   return flatten(
     [
       ...clusterNodes,
+      ...farClusters,
       ...hostsOf(null),
-      ...(folders.value.data?.length ? [filed] : []),
+      ...(allFolders().length ? [filed] : []),
       ...(datastores.length ? [storage] : []),
     ],
     1,

@@ -1,6 +1,7 @@
 import { changesMade } from "../api/client";
 import type { Event } from "../api/generated/records";
 import { connection, followEvents } from "./connection";
+import { followFleet, lookForEstates } from "./fleet";
 import { followInventory } from "./inventory";
 import { refresh } from "./reading";
 import { catchUpOnTasks, forgetTasks, isActive, noteTasks, tasksError } from "./tasks";
@@ -10,10 +11,12 @@ export const POLL_MS = 4_000;
 
 function onEvent({ kind, task }: Event): void {
   if (task) noteTasks([task]);
+  if (kind === "inventory") lookForEstates();
   if (kind === "inventory" || (task && !isActive(task))) refresh();
 }
 
 function onConnected(): void {
+  lookForEstates();
   refresh();
   void catchUpOnTasks();
 }
@@ -30,6 +33,7 @@ export function observeController(): () => void {
   const stops = [
     changesMade.subscribe(refresh),
     followInventory(),
+    followFleet(),
     followEvents(onEvent, onConnected),
     forgetTasks,
     () => clearInterval(timer),

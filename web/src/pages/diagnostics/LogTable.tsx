@@ -17,7 +17,7 @@ const PRIORITIES: Record<LogEntry["priority"], { label: string; tone?: Tone }> =
   debug: { label: "Debug" },
 };
 
-const COLUMNS: Column<LogEntry>[] = [
+export const LOG_COLUMNS: Column<LogEntry>[] = [
   {
     title: "When",
     width: 112,
@@ -51,7 +51,7 @@ export function LogTable({ entries }: { entries: LogEntry[] }) {
         <Table
           label="Log entries"
           rows={entries.map((entry, position) => ({ ...entry, position })).reverse()}
-          columns={COLUMNS}
+          columns={LOG_COLUMNS}
           keyOf={({ position }) => position}
           empty={null}
         />

@@ -15,7 +15,7 @@ import "./Logs.css";
 
 type LogFilter = Request<"read_controller_logs">;
 
-const PRIORITIES: Choice<NonNullable<LogFilter["priority"]>>[] = [
+export const PRIORITIES: Choice<NonNullable<LogFilter["priority"]>>[] = [
   { value: "err", label: "Errors" },
   { value: "warning", label: "Warnings and up" },
   { value: "notice", label: "Notices and up" },

@@ -43,6 +43,7 @@ export function HostSummary({ host }: { host: Host }) {
               ...(standalone.value
                 ? { Pairing: "None: this host is standalone" }
                 : { Address: host.address, Cluster: cluster }),
+              ...(host.provider && { Provider: <bdi>{host.provider}</bdi> }),
               Fingerprint: <code>{host.fingerprint}</code>,
               ID: <code>{host.id}</code>,
             }}

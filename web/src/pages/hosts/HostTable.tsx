@@ -8,6 +8,8 @@ import { Menu } from "../../components/Menu";
 import { Meter, percentage, share } from "../../components/Meter";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Age } from "../../components/staleness";
+import { providersOf, type Owned } from "../../state/fleet";
+import { ESTATE_COLUMN } from "../fleet/gaps";
 import { addHost, hostActions } from "./actions";
 import { HostStates } from "./HostStates";
 import { hostState, loadOf } from "./state";
@@ -22,12 +24,20 @@ function loadColumn(title: string, percent: (host: Host) => number | null): List
   };
 }
 
-const COLUMNS: ListColumn<Host>[] = [
+/** The first column orders the table, so where there is more than one provider they group it. */
+const COLUMNS: ListColumn<Owned<Host>>[] = [
+  {
+    title: "Provider",
+    value: ({ provider }) => provider,
+    cell: ({ provider }) =>
+      provider ? <bdi title={provider}>{provider}</bdi> : <span class="muted">None</span>,
+  },
   {
     title: "Name",
     value: ({ name }) => name,
     cell: (host) => <ObjectLink kind="host" {...host} />,
   },
+  { ...ESTATE_COLUMN, value: ({ estate }) => estate ?? "" },
   {
     title: "State",
     width: 194,
@@ -70,14 +80,15 @@ const COLUMNS: ListColumn<Host>[] = [
     title: "Actions",
     width: 52,
     look: "actions",
-    cell: (host) => (
-      <Menu look="dots" label={`Actions for ${host.name}`} actions={hostActions(host)} />
-    ),
+    cell: (host) =>
+      !host.far && (
+        <Menu look="dots" label={`Actions for ${host.name}`} actions={hostActions(host)} />
+      ),
   },
 ];
 
 interface Props {
-  hosts: Host[];
+  hosts: Owned<Host>[];
   clusterId?: string;
   filter?: boolean;
 }
@@ -94,13 +105,16 @@ export function HostTable({ hosts, clusterId, filter }: Props) {
         : "A host runs the VMs. To add one, you need its address and its admin password."}
     </Empty>
   );
-  const leftOut = standalone.value
-    ? ["Cluster", "Address", "Actions"]
-    : clusterId
-      ? ["Cluster"]
-      : [];
+  const grouped = providersOf(hosts).length > 0;
+  const leftOut = [
+    ...(standalone.value ? ["Cluster", "Address", "Actions"] : []),
+    clusterId && "Cluster",
+    !grouped && "Provider",
+    !hosts.some(({ far }) => far) && "Estate",
+  ];
   return (
     <ListTable
+      key={grouped}
       label="Hosts"
       rows={hosts}
       columns={COLUMNS.filter(({ title }) => !leftOut.includes(title))}

@@ -1,11 +1,13 @@
-import { Boxes, Link2, Plus, Unlink } from "lucide-preact";
+import { Boxes, Building2, Link2, Plus, Unlink } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Host } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { openDialog } from "../../components/Dialog";
-import { Checkbox } from "../../components/Field";
+import { Checkbox, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { fleet } from "../../state/fleet";
+import { hosts } from "../../state/inventory";
 import { leave, pageOf } from "../../state/location";
 import { succeeded } from "../../state/tasks";
 import { count } from "../../text/units";
@@ -39,6 +41,12 @@ export const hostActions = (host: Host): Action[] => [
     operation: "move_host",
     run: () => openDialog(<MoveHost host={host} />),
   },
+  {
+    label: "Set provider…",
+    icon: Building2,
+    operation: "set_host_provider",
+    run: () => openDialog(<SetProvider host={host} />),
+  },
   rotateToken(host),
   pairAgain(host),
   retire(host),
@@ -61,6 +69,25 @@ function MoveHost({ host }: { host: Host }) {
         The VMs on <strong>{host.name}</strong> stay on it, and are not interrupted.
       </p>
       <ClusterField value={clusterId} onChange={setClusterId} />
+    </FormDialog>
+  );
+}
+
+function SetProvider({ host }: { host: Host }) {
+  const [label, setLabel] = useState(host.provider);
+  const known = [...hosts.value, ...fleet.value.farHosts].map(({ provider }) => provider);
+  const save = () => api.set_host_provider({ id: host.id, provider: label.trim() || null });
+  return (
+    <FormDialog title="Set provider" verb="Save" operation="set_host_provider" onSubmit={save}>
+      <TextField
+        name="provider"
+        label="Provider"
+        hint={`Who houses ${host.name}. Hosts are grouped by provider once there is more than one.`}
+        optional
+        suggestions={[...new Set(known.filter(Boolean))]}
+        value={label}
+        onChange={setLabel}
+      />
     </FormDialog>
   );
 }

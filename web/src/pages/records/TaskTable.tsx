@@ -29,7 +29,7 @@ const TONES: Record<Task["state"], Tone> = {
   cancelled: "neutral",
 };
 
-function TaskStatus({ task }: { task: Task }) {
+export function TaskStatus({ task }: { task: Task }) {
   const unobserved = useUnobservedSince() !== null;
   const [label, tone] = [capitalised(task.state), TONES[task.state]];
   // A change of health is something noticed, not work that could succeed or fail.
@@ -56,7 +56,7 @@ function Took({ task }: { task: Task }) {
   return <span class="muted">{seconds < 1 ? "< 1 s" : duration(seconds)}</span>;
 }
 
-function Description({ task }: { task: Task }) {
+export function Description({ task }: { task: Task }) {
   const detail = task.error?.detail ?? task.message;
   return (
     <>

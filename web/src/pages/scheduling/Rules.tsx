@@ -13,7 +13,8 @@ import { Status, type State } from "../../components/Status";
 import { useReading } from "../../state/reading";
 import { createRule, KINDS, ruleActions } from "./ruleActions";
 
-function ruleState({ met, hard }: AffinityRule): State {
+function ruleState({ met, hard, unsatisfiable }: AffinityRule): State {
+  if (unsatisfiable) return { label: "Unsatisfiable", tone: hard ? "bad" : "warning" };
   if (met === null) return { label: "Unknown", tone: "neutral" };
   return met ? { label: "Met", tone: "good" } : { label: "Broken", tone: hard ? "bad" : "warning" };
 }
@@ -41,7 +42,7 @@ const COLUMNS: ListColumn<AffinityRule>[] = [
     title: "Applies to",
     look: "sentence",
     value: ({ vms, hosts }) => [...vms, ...hosts].map(({ name }) => name).join(" "),
-    cell: ({ vms, hosts, violations, hard }) => (
+    cell: ({ vms, hosts, violations, unsatisfiable, hard }) => (
       <>
         <span class="badges">
           {vms.map((vm) => (
@@ -52,7 +53,12 @@ const COLUMNS: ListColumn<AffinityRule>[] = [
             <ObjectLink key={host.id} kind="host" {...host} />
           ))}
         </span>
-        <Sentences tone={hard ? "bad" : "warning"} of={violations} />
+        <Sentences
+          tone={hard ? "bad" : "warning"}
+          of={
+            unsatisfiable ? [...violations, `No host can satisfy it. ${unsatisfiable}`] : violations
+          }
+        />
       </>
     ),
   },

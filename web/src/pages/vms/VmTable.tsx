@@ -1,6 +1,6 @@
 import { Folder, Monitor, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { api, type Request } from "../../api/client";
+import type { Request } from "../../api/client";
 import type { Vm } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import type { Action } from "../../components/action";
@@ -14,10 +14,12 @@ import { ObjectLink } from "../../components/ObjectLink";
 import { Status } from "../../components/Status";
 import { Table, type Column, type Selection } from "../../components/Table";
 import { Filter, NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
+import { federated, listVms, type Owned } from "../../state/fleet";
 import { query, setQuery } from "../../state/location";
 import { useReading } from "../../state/reading";
 import { capitalised, count, mib, sum } from "../../text/units";
 import { ProtectionMark } from "../availability/protection";
+import { ESTATE_COLUMN, estateAsked, EstateFilter, Gaps } from "../fleet/gaps";
 import { migrate } from "../migration/actions";
 import { morePower, moveToFolder, remove, shutDown, start } from "./actions";
 import { cloneVm } from "./CloneVm";
@@ -33,17 +35,22 @@ export function diskSize({ disks }: Vm): string | null {
   return disks.length === 0 ? "None" : mib(sum(disks, (disk) => disk.capacity_mib ?? 0));
 }
 
+function atHome(action: Action, vms: Owned<Vm>[]): Action {
+  const far = vms.find((vm) => vm.far);
+  return far
+    ? { ...action, blocked: `Only the estate ${far.estate} can do that to its VMs.` }
+    : action;
+}
+
 const rowActions = (vm: Vm) => [
   start([vm]),
   shutDown([vm]),
   ...morePower([vm]),
   editVm(vm),
-  migrate([vm]),
-  cloneVm(vm),
-  remove([vm]),
+  ...[migrate([vm]), cloneVm(vm), remove([vm])].map((action) => atHome(action, [vm])),
 ];
 
-const COLUMNS: Column<Vm, NonNullable<Listing["sort"]>>[] = [
+const COLUMNS: Column<Owned<Vm>, NonNullable<Listing["sort"]>>[] = [
   {
     title: "Name",
     sortKey: "name",
@@ -54,6 +61,7 @@ const COLUMNS: Column<Vm, NonNullable<Listing["sort"]>>[] = [
       </div>
     ),
   },
+  ESTATE_COLUMN,
   { title: "State", sortKey: "state", width: 210, cell: (vm) => <Status {...vmState(vm)} /> },
   {
     title: "Host",
@@ -121,11 +129,25 @@ interface Props {
 
 export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, create }: Props) {
   const { text, search, tag, folder, template, state, sort, descending, offset } = useView();
+  const merged = federated.value && !(host_id ?? cluster_id ?? datastore_id);
+  const estate_id = merged ? estateAsked() : undefined;
   const reading = useReading(async () => {
     const filter = { host_id, cluster_id, datastore_id, search, tag, folder, template, state };
-    const page = await api.list_vms({ ...filter, sort, descending, offset, limit: PAGE_ROWS });
-    return { ...page, filtered: Boolean(search ?? tag ?? folder ?? template ?? state) };
+    const page = await listVms(merged, {
+      ...filter,
+      estate_id,
+      sort,
+      descending,
+      offset,
+      limit: PAGE_ROWS,
+    });
+    return {
+      ...page,
+      filtered: Boolean(search ?? tag ?? folder ?? template ?? state ?? estate_id),
+    };
   }, [
+    merged,
+    estate_id,
     host_id,
     cluster_id,
     datastore_id,
@@ -140,7 +162,7 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
   ]);
   const [selected, selection] = useSelection(reading.data?.items ?? []);
   const anyProtected = !standalone.value && reading.data?.items.some((vm) => vm.protected);
-  const leftOut = [host_id && "Host", !anyProtected && "HA"];
+  const leftOut = [host_id && "Host", !anyProtected && "HA", !merged && "Estate"];
 
   const none = (
     <Empty
@@ -161,6 +183,7 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
           value={template ? "template" : (state ?? "")}
           onChange={(state) => changeView({ state })}
         />
+        {merged && <EstateFilter />}
         {tag && (
           <button
             type="button"
@@ -192,13 +215,18 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
           <Menu
             small
             label="More"
-            actions={[migrate(selected), moveToFolder(selected), remove(selected)]}
+            actions={[
+              atHome(migrate(selected), selected),
+              moveToFolder(selected),
+              atHome(remove(selected), selected),
+            ]}
           />
         </div>
       </div>
       <Loaded reading={reading}>
-        {({ items, total, filtered }) => (
+        {({ items, total, gaps, filtered }) => (
           <>
+            <Gaps of={gaps} />
             <Table
               label="VMs"
               rows={items}
@@ -211,7 +239,9 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
               empty={
                 filtered ? (
                   <NoMatch
-                    onClear={() => changeView({ search: "", tag: "", folder: "", state: "" })}
+                    onClear={() =>
+                      changeView({ search: "", tag: "", folder: "", state: "", estate: "" })
+                    }
                   />
                 ) : (
                   none
