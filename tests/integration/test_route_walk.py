@@ -20,15 +20,15 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = "GET /(fleet/samples|estate|reinstalls)"
-JOINED = r"GET /estates(/\{id\})?"
+CHARTS = r"GET /(fleet/samples|estate|reinstalls|estates/\{id\}/verdict)"
+JOINED = r"GET /(estates(/\{id\})?|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
 RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|(im|ex)port.*|controller/deploy)"
 MAY_CALL = {
     None: [OWN],
     "read-only": [OWN, LOOKING, JOINED, CHARTS],
     "vm-user": [OWN, LOOKING, JOINED, POWER, CONSOLES],
-    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING],
+    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING, "GET /fleet/logs"],
     "admin": [".*"],
 }
 
