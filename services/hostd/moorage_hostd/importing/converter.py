@@ -55,10 +55,11 @@ def _forbid_writing_but_to(output: int | None) -> None:
     if rules < 0:  # Appliances have Landlock. A lab's containers have their machine's kernel.
         print("This kernel has no Landlock to keep sources read-only.", file=sys.stderr)
         return
-    allowed = struct.pack("=Qi", _WRITING, output or 0)
-    if (output and call(_ADD_RULE, rules, _PATH_BENEATH, allowed, 0)) or call(
-        _RESTRICT_SELF, rules, 0
-    ):
+    # QEMU tries its kind of lock on /dev/null.
+    writable = filter(None, (output, os.open(os.devnull, os.O_PATH)))
+    allowed = (struct.pack("=Qi", _WRITING, each) for each in writable)
+    failed = any(call(_ADD_RULE, rules, _PATH_BENEATH, each, 0) for each in allowed)
+    if failed or call(_RESTRICT_SELF, rules, 0):
         raise OSError(ctypes.get_errno(), "Landlock refused the rules")
 
 

@@ -35,7 +35,8 @@ async def convert(
 ) -> None:
     """Into an empty disk. Zeroes stay holes."""
     given: list[Given] = []
-    arguments = ["convert", "-p", "-n", "--target-is-zero", "-W", _named(layers(image, given))]
+    arguments = ["convert", "-p", "-n", "--target-is-zero", "-W", "-f", image.format]
+    arguments.append(_named(layers(image, given)))
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as converter:
         converter.settimeout(Deadline.CALL.value)
         try:
@@ -43,19 +44,22 @@ async def convert(
         except OSError as error:
             raise Unavailable(f"The disk converter does not answer: {error.strerror}.") from None
 
-        async def run(output: dict[str, Any]) -> None:
+        async def run(format: str, file: dict[str, Any]) -> None:
             for at in range(0, len(given), FILES_AT_ONCE):
                 batch = given[at : at + FILES_AT_ONCE]
                 await source.run(partial(_hand_over, converter, batch), Deadline.LONG)
-            await _follow(converter, [*arguments, _named(output)], image.member.name, report)
+            output = ["-O", format, _named({"driver": format, "file": file})]
+            await _follow(converter, arguments + output, image.member.name, report)
 
         if is_pointer(disk):  # The pool is on the network, so it is reached by way of a socket.
             async with qemu_img.serving(disk) as pool:
                 socket.send_fds(converter, [b"f"], [pool.fileno()])
-                await run({"driver": "nbd", "server": {"type": "fd", "str": str(FIRST_FILE)}})
+                await run(
+                    "raw", {"driver": "nbd", "server": {"type": "fd", "str": str(FIRST_FILE)}}
+                )
         else:
             await target.files.run(partial(_hand_over, converter, [disk]))
-            await run({"driver": "qcow2", "file": _file(FIRST_FILE)})
+            await run("qcow2", _file(FIRST_FILE))
 
 
 def layers(image: Image, given: list[Given]) -> dict[str, Any]:

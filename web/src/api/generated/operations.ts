@@ -1908,10 +1908,11 @@ export interface Operations {
   set_controller_acme: {
     request: {
       directory_url: string;
-      names: string[];
       email?: string;
       authority?: string;
       agree_to_terms?: boolean;
+      names: string[];
+      dns_challenge?: boolean;
     };
     reply: records.CertificateStatus;
   };
@@ -1959,10 +1960,11 @@ export interface Operations {
     request: {
       id: string;
       directory_url: string;
-      names: string[];
       email?: string;
       authority?: string;
       agree_to_terms?: boolean;
+      names: string[];
+      dns_challenge?: boolean;
     };
     reply: records.CertificateStatus;
   };
@@ -2163,6 +2165,37 @@ export interface Operations {
     };
     reply: records.AuditVerdict;
   };
+  /** Read the mesh's addresses, and how each node and joined estate stands in it */
+  get_mesh: {
+    request: Record<string, never>;
+    reply: records.MeshStatus;
+  };
+  /** Turn the mesh on, or change its base or its packet size */
+  enable_mesh: {
+    request: {
+      base?: string | null;
+      mtu?: number | null;
+    };
+    reply: records.MeshStatus;
+  };
+  /** Take every node out of the mesh */
+  disable_mesh: {
+    request: Record<string, never>;
+    reply: records.MeshStatus;
+  };
+  /** Say where other estates reach a node that is behind NAT */
+  set_mesh_endpoint: {
+    request: {
+      id: string;
+      endpoint?: string;
+    };
+    reply: records.MeshStatus;
+  };
+  /** Check every pair of nodes with real traffic, and their time, DNS and certificates */
+  run_doctor: {
+    request: Record<string, never>;
+    reply: records.Diagnosis;
+  };
   /** Read this estate's name and address */
   get_own_estate: {
     request: Record<string, never>;
@@ -2245,6 +2278,497 @@ export interface Operations {
       id: string;
     };
     reply: records.Detached;
+  };
+  /** List the estates that hold reach into this one, and those into which it has reach */
+  get_reach: {
+    request: Record<string, never>;
+    reply: records.ReachReport;
+  };
+  /** List hosts, in another estate */
+  far_list_hosts: {
+    request: {
+      offset?: number;
+      limit?: number;
+      name?: string | null;
+      search?: string | null;
+      cluster_id?: string | null;
+      estate: string;
+    };
+    reply: records.Hosts;
+  };
+  /** List VMs, in another estate */
+  far_list_vms: {
+    request: {
+      offset?: number;
+      limit?: number;
+      name?: string | null;
+      search?: string | null;
+      cluster_id?: string | null;
+      tag?: string | null;
+      folder?: string | null;
+      template?: boolean | null;
+      host_id?: string | null;
+      datastore_id?: string | null;
+      state?:
+        | "crashed"
+        | "paused"
+        | "running"
+        | "sleeping"
+        | "stopped"
+        | "stopping"
+        | "suspended"
+        | "suspending"
+        | "unknown"
+        | null;
+      sort?: "host" | "memory_mib" | "name" | "state" | "vcpus";
+      descending?: boolean;
+      estate: string;
+    };
+    reply: records.Vms;
+  };
+  /** Read a VM, in another estate */
+  far_get_vm: {
+    request: {
+      id: string;
+      estate: string;
+    };
+    reply: records.Vm;
+  };
+  /** Change a VM's settings or hardware, in another estate */
+  far_edit_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+      revision: number;
+      name?: string | null;
+      notes?: string | null;
+      tags?: string[] | null;
+      autostart?: boolean | null;
+      start_order?: number | null;
+      start_delay_s?: number | null;
+      template?: boolean | null;
+      folder?: string | null;
+      hardware?: null | records.HardwareChange;
+      protected?: boolean | null;
+      priority?: "high" | "low" | "normal" | null;
+    };
+    reply: records.Task;
+  };
+  /** Start a VM, in another estate */
+  far_start_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Shut a VM down, or power it off, in another estate */
+  far_stop_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+      force?: boolean;
+      timeout_s?: number;
+    };
+    reply: records.Task;
+  };
+  /** Shut a VM down, and start it again, in another estate */
+  far_reboot_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+      timeout_s?: number;
+    };
+    reply: records.Task;
+  };
+  /** Press a VM's reset button, in another estate */
+  far_reset_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Freeze a VM in its host's memory, in another estate */
+  far_pause_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Save a VM's memory to its datastore, and stop it, in another estate */
+  far_suspend_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Let a paused, suspended or sleeping VM go on, in another estate */
+  far_resume_vm: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Ask the guest agent for the guest's system, addresses and file systems, in another estate */
+  far_get_guest: {
+    request: {
+      id: string;
+      estate: string;
+    };
+    reply: records.GuestInfo;
+  };
+  /** Run a program through the guest agent, in another estate */
+  far_run_in_guest: {
+    request: {
+      estate: string;
+      id: string;
+      argv: string[];
+      timeout_s?: number;
+    };
+    reply: records.GuestResult;
+  };
+  /** Read up to 512 KiB of a file through the guest agent, in another estate */
+  far_read_guest_file: {
+    request: {
+      estate: string;
+      id: string;
+      path: string;
+      offset?: number;
+    };
+    reply: records.GuestFilePart;
+  };
+  /** Write up to 512 KiB of a file through the guest agent, in another estate */
+  far_write_guest_file: {
+    request: {
+      estate: string;
+      id: string;
+      path: string;
+      offset?: number;
+      data: string;
+    };
+    reply: records.Done;
+  };
+  /** Open a VM's VNC console as a WebSocket, in another estate */
+  far_open_console: {
+    request: {
+      id: string;
+      estate: string;
+    };
+    reply: never;
+  };
+  /** Open a VM's serial port as a WebSocket, in place of whoever has it, in another estate */
+  far_open_serial: {
+    request: {
+      id: string;
+      estate: string;
+    };
+    reply: never;
+  };
+  /** Get a ticket that opens one console, once, within 30 seconds, in another estate */
+  far_create_ticket: {
+    request: {
+      estate: string;
+      id: string;
+      kind?: "screen" | "serial";
+    };
+    reply: records.Ticket;
+  };
+  /** Open a ticket's console as a WebSocket, in another estate */
+  far_redeem_ticket: {
+    request: {
+      ticket: string;
+      estate: string;
+    };
+    reply: never;
+  };
+  /** Take a snapshot of a VM, in another estate */
+  far_create_snapshot: {
+    request: {
+      estate: string;
+      id: string;
+      idempotency_key?: string | null;
+      name: string;
+      description?: string;
+      memory?: boolean;
+      quiesce?: boolean | null;
+    };
+    reply: records.Task;
+  };
+  /** Take a VM back to a snapshot, and lose its present state, in another estate */
+  far_revert_snapshot: {
+    request: {
+      estate: string;
+      id: string;
+      snapshot_id: string;
+      idempotency_key?: string | null;
+      memory?: boolean;
+    };
+    reply: records.Task;
+  };
+  /** Delete a snapshot, in another estate */
+  far_delete_snapshot: {
+    request: {
+      idempotency_key?: string | null;
+      id: string;
+      snapshot_id: string;
+      estate: string;
+    };
+    reply: records.Task;
+  };
+  /** List a cluster's affinity rules, and whether each is met, in another estate */
+  far_list_affinity_rules: {
+    request: {
+      id: string;
+      estate: string;
+    };
+    reply: records.AffinityRules;
+  };
+  /** Keep VMs together, apart, or on certain hosts, in another estate */
+  far_create_affinity_rule: {
+    request: {
+      estate: string;
+      id: string;
+      name: string;
+      kind: "apart" | "hosts" | "together";
+      vm_ids: string[];
+      host_ids?: string[];
+      hard?: boolean;
+    };
+    reply: records.AffinityRule;
+  };
+  /** Change an affinity rule, in another estate */
+  far_edit_affinity_rule: {
+    request: {
+      estate: string;
+      id: string;
+      rule_id: string;
+      revision: number;
+      name?: string | null;
+      vm_ids?: string[] | null;
+      host_ids?: string[] | null;
+      hard?: boolean | null;
+    };
+    reply: records.AffinityRule;
+  };
+  /** Delete an affinity rule, in another estate */
+  far_delete_affinity_rule: {
+    request: {
+      id: string;
+      rule_id: string;
+      estate: string;
+    };
+    reply: records.Done;
+  };
+  /** List the estates whose objects the caller may see, and what of them is silent */
+  list_fleet_estates: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.FleetEstates;
+  };
+  /** List all estates' VMs */
+  list_fleet_vms: {
+    request: {
+      offset?: number;
+      limit?: number;
+      name?: string | null;
+      search?: string | null;
+      cluster_id?: string | null;
+      tag?: string | null;
+      folder?: string | null;
+      template?: boolean | null;
+      host_id?: string | null;
+      datastore_id?: string | null;
+      state?:
+        | "crashed"
+        | "paused"
+        | "running"
+        | "sleeping"
+        | "stopped"
+        | "stopping"
+        | "suspended"
+        | "suspending"
+        | "unknown"
+        | null;
+      sort?: "host" | "memory_mib" | "name" | "state" | "vcpus";
+      descending?: boolean;
+      estate_id?: string | null;
+    };
+    reply: records.FleetVms;
+  };
+  /** List all estates' folders */
+  list_fleet_folders: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.FleetFolders;
+  };
+  /** List all estates' hosts, by provider */
+  list_fleet_hosts: {
+    request: {
+      offset?: number;
+      limit?: number;
+      name?: string | null;
+      search?: string | null;
+      cluster_id?: string | null;
+      estate_id?: string | null;
+      provider?: string | null;
+    };
+    reply: records.FleetHosts;
+  };
+  /** List all estates' tasks, newest first */
+  list_fleet_tasks: {
+    request: {
+      offset?: number;
+      limit?: number;
+      target_id?: string | null;
+      active?: boolean;
+      estate_id?: string | null;
+      search?: string | null;
+    };
+    reply: records.FleetTasks;
+  };
+  /** List what needs attention in any estate */
+  list_fleet_alarms: {
+    request: {
+      offset?: number;
+      limit?: number;
+      estate_id?: string | null;
+      search?: string | null;
+    };
+    reply: records.FleetAlarms;
+  };
+  /** List the release that each machine of each estate runs */
+  list_fleet_versions: {
+    request: {
+      offset?: number;
+      limit?: number;
+      estate_id?: string | null;
+      search?: string | null;
+    };
+    reply: records.FleetVersions;
+  };
+  /** Search the journals of all estates' machines */
+  search_fleet_logs: {
+    request: {
+      unit?: string | null;
+      priority?: "alert" | "crit" | "debug" | "emerg" | "err" | "info" | "notice" | "warning";
+      search?: string | null;
+      lines?: number;
+      estate_id?: string | null;
+      offset?: number;
+    };
+    reply: records.FleetLogs;
+  };
+  /** Compare an estate's records with those of ours that have the same ids */
+  get_verdict: {
+    request: {
+      id: string;
+    };
+    reply: records.Verdict;
+  };
+  /** Label a host with its provider */
+  set_host_provider: {
+    request: {
+      id: string;
+      provider: string | null;
+    };
+    reply: records.Host;
+  };
+  /** Read the DNS zones, and how each door stands */
+  get_doors: {
+    request: Record<string, never>;
+    reply: records.Doors;
+  };
+  /** Add or change a DNS zone, once a record has been written to it and removed */
+  set_dns_zone: {
+    request: {
+      zone: records.ZoneSettings;
+      secret?: string | null;
+    };
+    reply: records.Doors;
+  };
+  /** Forget a DNS zone that no door uses */
+  remove_dns_zone: {
+    request: {
+      name: string;
+    };
+    reply: records.Doors;
+  };
+  /** Give a host a DNS name and a certificate, for joined estates that the mesh fails */
+  open_node_door: {
+    request: {
+      id: string;
+      name: string;
+      address?: string | null;
+    };
+    reply: records.Doors;
+  };
+  /** Close a host's door, and remove its name */
+  close_node_door: {
+    request: {
+      id: string;
+    };
+    reply: records.Doors;
+  };
+  /** Give the controller a name that can fail over */
+  set_front_door: {
+    request: {
+      name: string;
+      address: string;
+      timing?: records.FrontDoorTiming;
+    };
+    reply: records.Doors;
+  };
+  /** Give up the front door, and withdraw all that was shared for it */
+  remove_front_door: {
+    request: Record<string, never>;
+    reply: records.Doors;
+  };
+  /** Share the front door's DNS credentials and people's roles with an estate */
+  share_front_door: {
+    request: {
+      id: string;
+      verifiers?: boolean;
+    };
+    reply: records.Doors;
+  };
+  /** Withdraw what was shared with an estate for the front door */
+  unshare_front_door: {
+    request: {
+      id: string;
+    };
+    reply: records.Doors;
+  };
+  /** Agree to answer at an estate's front door while its controller is down */
+  stand_in: {
+    request: {
+      id: string;
+      name: string;
+      address: string;
+    };
+    reply: records.Doors;
+  };
+  /** Stop standing in for an estate, and hand its front door back */
+  stand_down: {
+    request: {
+      id: string;
+    };
+    reply: records.Doors;
   };
   /** Show what an import would make, and what it cannot carry over */
   plan_import: {
@@ -4055,6 +4579,41 @@ export const routes = {
     kind: "json",
     keyed: false,
   },
+  get_mesh: {
+    method: "GET",
+    path: "/api/v1/mesh",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  enable_mesh: {
+    method: "PUT",
+    path: "/api/v1/mesh",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  disable_mesh: {
+    method: "DELETE",
+    path: "/api/v1/mesh",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  set_mesh_endpoint: {
+    method: "PUT",
+    path: "/api/v1/mesh/nodes/{id}/endpoint",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  run_doctor: {
+    method: "GET",
+    path: "/api/v1/doctor",
+    permission: "host.diagnose",
+    kind: "json",
+    keyed: false,
+  },
   get_own_estate: {
     method: "GET",
     path: "/api/v1/estate",
@@ -4121,6 +4680,342 @@ export const routes = {
   detach_estate: {
     method: "DELETE",
     path: "/api/v1/estates/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  get_reach: {
+    method: "GET",
+    path: "/api/v1/reach",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  far_list_hosts: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/hosts",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  far_list_vms: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/vms",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  far_get_vm: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/vms/{id}",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  far_edit_vm: {
+    method: "PATCH",
+    path: "/api/v1/estates/{estate}/vms/{id}",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  far_start_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/start",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_stop_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/stop",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_reboot_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/reboot",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_reset_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/reset",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_pause_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/pause",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_suspend_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/suspend",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_resume_vm: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/resume",
+    permission: "vm.power",
+    kind: "json",
+    keyed: true,
+  },
+  far_get_guest: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/vms/{id}/guest",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  far_run_in_guest: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/exec",
+    permission: "vm.exec",
+    kind: "json",
+    keyed: false,
+  },
+  far_read_guest_file: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/files/read",
+    permission: "vm.exec",
+    kind: "json",
+    keyed: false,
+  },
+  far_write_guest_file: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/files/write",
+    permission: "vm.exec",
+    kind: "json",
+    keyed: false,
+  },
+  far_open_console: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/vms/{id}/console",
+    permission: "vm.console",
+    kind: "stream",
+    keyed: false,
+  },
+  far_open_serial: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/vms/{id}/serial",
+    permission: "vm.console",
+    kind: "stream",
+    keyed: false,
+  },
+  far_create_ticket: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/console-tickets",
+    permission: "vm.console",
+    kind: "json",
+    keyed: false,
+  },
+  far_redeem_ticket: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/consoles/{ticket}",
+    permission: "public",
+    kind: "stream",
+    keyed: false,
+  },
+  far_create_snapshot: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/snapshots",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  far_revert_snapshot: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/vms/{id}/snapshots/{snapshot_id}/revert",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  far_delete_snapshot: {
+    method: "DELETE",
+    path: "/api/v1/estates/{estate}/vms/{id}/snapshots/{snapshot_id}",
+    permission: "vm.manage",
+    kind: "json",
+    keyed: true,
+  },
+  far_list_affinity_rules: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/clusters/{id}/affinity-rules",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  far_create_affinity_rule: {
+    method: "POST",
+    path: "/api/v1/estates/{estate}/clusters/{id}/affinity-rules",
+    permission: "cluster.manage",
+    kind: "json",
+    keyed: false,
+  },
+  far_edit_affinity_rule: {
+    method: "PATCH",
+    path: "/api/v1/estates/{estate}/clusters/{id}/affinity-rules/{rule_id}",
+    permission: "cluster.manage",
+    kind: "json",
+    keyed: false,
+  },
+  far_delete_affinity_rule: {
+    method: "DELETE",
+    path: "/api/v1/estates/{estate}/clusters/{id}/affinity-rules/{rule_id}",
+    permission: "cluster.manage",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_estates: {
+    method: "GET",
+    path: "/api/v1/fleet/estates",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_vms: {
+    method: "GET",
+    path: "/api/v1/fleet/vms",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_folders: {
+    method: "GET",
+    path: "/api/v1/fleet/folders",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_hosts: {
+    method: "GET",
+    path: "/api/v1/fleet/hosts",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_tasks: {
+    method: "GET",
+    path: "/api/v1/fleet/tasks",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_alarms: {
+    method: "GET",
+    path: "/api/v1/fleet/alarms",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  list_fleet_versions: {
+    method: "GET",
+    path: "/api/v1/fleet/versions",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  search_fleet_logs: {
+    method: "GET",
+    path: "/api/v1/fleet/logs",
+    permission: "host.diagnose",
+    kind: "json",
+    keyed: false,
+  },
+  get_verdict: {
+    method: "GET",
+    path: "/api/v1/estates/{id}/verdict",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  set_host_provider: {
+    method: "PUT",
+    path: "/api/v1/hosts/{id}/provider",
+    permission: "host.manage",
+    kind: "json",
+    keyed: false,
+  },
+  get_doors: {
+    method: "GET",
+    path: "/api/v1/doors",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  set_dns_zone: {
+    method: "PUT",
+    path: "/api/v1/doors/zones",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  remove_dns_zone: {
+    method: "DELETE",
+    path: "/api/v1/doors/zones/{name}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  open_node_door: {
+    method: "PUT",
+    path: "/api/v1/doors/hosts/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  close_node_door: {
+    method: "DELETE",
+    path: "/api/v1/doors/hosts/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  set_front_door: {
+    method: "PUT",
+    path: "/api/v1/doors/front",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  remove_front_door: {
+    method: "DELETE",
+    path: "/api/v1/doors/front",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  share_front_door: {
+    method: "PUT",
+    path: "/api/v1/doors/front/shares/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  unshare_front_door: {
+    method: "DELETE",
+    path: "/api/v1/doors/front/shares/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  stand_in: {
+    method: "PUT",
+    path: "/api/v1/doors/offered/{id}",
+    permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  stand_down: {
+    method: "DELETE",
+    path: "/api/v1/doors/offered/{id}",
     permission: "estate.manage",
     kind: "json",
     keyed: false,

@@ -14,12 +14,21 @@ export type AccessRoles = {
 };
 
 /** `authority` signed the ACME server's own certificate. Without it, a public CA must have. */
-export type AcmeSettings = {
+export type AcmeServer = {
   directory_url: string;
-  names: string[];
   email?: string;
   authority?: string;
   agree_to_terms?: boolean;
+};
+
+/** With `dns_challenge`, the names are proved in their DNS zone, and not on port 80. */
+export type AcmeSettings = {
+  directory_url: string;
+  email?: string;
+  authority?: string;
+  agree_to_terms?: boolean;
+  names: string[];
+  dns_challenge?: boolean;
 };
 
 /** `failure` is that of the last attempt, if it failed. */
@@ -48,7 +57,7 @@ export type AdapterState = {
   problems: string[];
 };
 
-/** It binds running VMs. `vms` and `hosts` are those that are still in the cluster. `met` is null while a host of one of its VMs does not report. `violations` are sentences. */
+/** It binds running VMs. `vms` and `hosts` are those that are still in the cluster. `met` is null while a host of one of its VMs does not report. `violations` are sentences. `unsatisfiable` says why no choice of the cluster's hosts could meet it. */
 export type AffinityRule = {
   id: string;
   cluster_id: string;
@@ -60,6 +69,7 @@ export type AffinityRule = {
   hosts: NamedHost[];
   met: boolean | null;
   violations: string[];
+  unsatisfiable: string | null;
 };
 
 export type AffinityRules = {
@@ -278,6 +288,10 @@ export type CloudInit = {
   network_config?: string | null;
 };
 
+export type Cloudflare = {
+  zone_id: string;
+};
+
 export type Cluster = {
   id: string;
   name: string;
@@ -465,6 +479,22 @@ export type Detached = {
   warnings: string[];
 };
 
+/** `pairs` counts the paths that were tried, from one node to another. */
+export type Diagnosis = {
+  findings: DoctorFinding[];
+  pairs: number;
+};
+
+/** One field of a record that both estates have. Its values are JSON, cut short if long. */
+export type Difference = {
+  kind: string;
+  id: string;
+  name: string;
+  field: string;
+  ours: string;
+  theirs: string;
+};
+
 /** `ldap://` is always raised to TLS by StartTLS. `kind` fills in what is left out. With no `authorities`, the public ones are trusted. */
 export type Directory = {
   kind?: "active-directory" | "ldap";
@@ -529,8 +559,31 @@ export type DistributedSwitches = {
   total: number;
 };
 
+export type DoctorFinding = {
+  node: string;
+  check:
+    | "answers"
+    | "certificate"
+    | "clock"
+    | "dns"
+    | "gateway"
+    | "link"
+    | "management"
+    | "mesh"
+    | "time";
+  outcome: "failed" | "passed" | "skipped";
+  detail: string;
+};
+
 /** The operation succeeded, and has nothing to report. */
 export type Done = Record<string, never>;
+
+export type Doors = {
+  zones: ZoneSettings[];
+  nodes: NodeDoor[];
+  front: null | FrontDoor;
+  offered: OfferedDoor[];
+};
 
 /** `refusal` says why it cannot be added. One that is in the pool has a `pool_disk_id`. */
 export type Drive = {
@@ -646,6 +699,113 @@ export type Fits = {
   hosts: Fit[];
 };
 
+/** While `stale`, this is what its estate's controller said `age_s` seconds ago. */
+export type FleetAlarm = {
+  id: string;
+  kind: string;
+  severity: "critical" | "warning";
+  target: Target;
+  message: string;
+  area:
+    "certificates" | "controller" | "ha" | "hci" | "hosts" | "network" | "storage" | "time" | "vms";
+  affects: string;
+  remedy: string;
+  cause_id: string | null;
+  since: string | null;
+  cleared_at: string | null;
+  acknowledged: null | AlarmMark;
+  silenced: null | AlarmMark;
+  estate: string;
+  estate_id: string;
+  far: boolean;
+  stale: boolean;
+  age_s: number;
+};
+
+export type FleetAlarms = {
+  items: FleetAlarm[];
+  total: number;
+  gaps: Gap[];
+};
+
+/** It is `replicated` while both sides consent to replicas. `silences` are sentences. */
+export type FleetEstate = {
+  id: string;
+  name: string;
+  far: boolean;
+  replicated: boolean;
+  silences: string[];
+};
+
+export type FleetEstates = {
+  items: FleetEstate[];
+  total: number;
+};
+
+/** Its `id` comes of its path, so `estates` that have the same path have one folder. */
+export type FleetFolder = {
+  path: string;
+  vm_count: number;
+  id: string;
+  estates: string[];
+};
+
+export type FleetFolders = {
+  items: FleetFolder[];
+  total: number;
+  gaps: Gap[];
+};
+
+export type FleetHost = {
+  id: string;
+  name: string;
+  address: string;
+  fingerprint: string;
+  cluster: string | null;
+  cluster_id: string | null;
+  revision: number;
+  liveness: "degraded" | "online" | "unreachable";
+  stale: boolean;
+  age_s: number;
+  problem: null | Problem;
+  needs_pairing: boolean;
+  facts: HostFacts;
+  load: null | HostLoad;
+  networks: Network[];
+  vm_count: number;
+  running_vm_count: number;
+  maintenance: "entering" | "in" | "no";
+  isolated: boolean;
+  quarantined: boolean;
+  provider: string;
+  estate: string;
+  estate_id: string;
+  far: boolean;
+};
+
+export type FleetHosts = {
+  items: FleetHost[];
+  total: number;
+  gaps: Gap[];
+};
+
+export type FleetLogEntry = {
+  unix_time_us: number;
+  source: string;
+  priority: "alert" | "crit" | "debug" | "emerg" | "err" | "info" | "notice" | "warning";
+  message: string;
+  node: string;
+  node_id: string;
+  estate: string;
+  estate_id: string;
+};
+
+/** Newest first. */
+export type FleetLogs = {
+  items: FleetLogEntry[];
+  gaps: Gap[];
+};
+
 /** Averages over the interval that began `at`, of the hosts and datastores that reported. */
 export type FleetSample = {
   at: number;
@@ -665,6 +825,118 @@ export type FleetSamples = {
   samples: FleetSample[];
 };
 
+/** While `stale`, this is what its estate's controller said `age_s` seconds ago. */
+export type FleetTask = {
+  id: string;
+  kind: string;
+  title: string;
+  target: Target;
+  actor: string;
+  state: "cancelled" | "failed" | "queued" | "running" | "succeeded" | "undoing";
+  percent: number;
+  message: string;
+  error: null | Problem;
+  cancellable: boolean;
+  created_at: string;
+  finished_at: string | null;
+  warning: string;
+  estate: string;
+  estate_id: string;
+  far: boolean;
+  stale: boolean;
+  age_s: number;
+};
+
+export type FleetTasks = {
+  items: FleetTask[];
+  total: number;
+  gaps: Gap[];
+};
+
+/** The release that a machine runs. A controller's `id` is its estate's. */
+export type FleetVersion = {
+  id: string;
+  name: string;
+  kind: "controller" | "host";
+  version: string;
+  estate: string;
+  estate_id: string;
+  far: boolean;
+  stale: boolean;
+  age_s: number;
+};
+
+export type FleetVersions = {
+  items: FleetVersion[];
+  total: number;
+  gaps: Gap[];
+};
+
+export type FleetVm = {
+  vcpus: number;
+  memory_mib: number;
+  disks: Disk[];
+  nics: Nic[];
+  preset: "linux" | "windows";
+  cores_per_socket: number;
+  threads_per_core: number;
+  cpu_model: string;
+  pinned_cpus: number[];
+  firmware: "bios" | "uefi";
+  secure_boot: boolean;
+  tpm: boolean;
+  boot_order: ("cdrom" | "disk" | "network")[];
+  disc: null | Disc;
+  cloud_init: boolean;
+  detached_disks: Disk[];
+  pci_devices: string[];
+  id: string;
+  name: string;
+  state:
+    | "crashed"
+    | "paused"
+    | "running"
+    | "sleeping"
+    | "stopped"
+    | "stopping"
+    | "suspended"
+    | "suspending"
+    | "unknown";
+  guest_agent: "absent" | "connected" | "disconnected";
+  notes: string;
+  tags: string[];
+  autostart: boolean;
+  start_order: number;
+  start_delay_s: number;
+  revision: number;
+  template: boolean;
+  pending: string[];
+  next_start: null | Hardware;
+  folder: string;
+  fault: string;
+  snapshots: Snapshot[];
+  snapshot_id: string | null;
+  filters: NicFilter[];
+  rule_sets: RuleSetCopy[];
+  protected: boolean;
+  priority: "high" | "low" | "normal";
+  host: string;
+  host_id: string;
+  cluster: string | null;
+  cluster_id: string | null;
+  stale: boolean;
+  age_s: number;
+  estate: string;
+  estate_id: string;
+  far: boolean;
+};
+
+export type FleetVms = {
+  items: FleetVm[];
+  total: number;
+  gaps: Gap[];
+};
+
 /** It exists while a VM is in it. `vm_count` includes those of the folders inside it. */
 export type Folder = {
   path: string;
@@ -682,6 +954,44 @@ export type Forecast = {
   restarts: WouldRestart[];
   down: WouldStayDown[];
   hosts: HostRoom[];
+};
+
+/** `pointing` is null while the zone cannot be read. */
+export type FrontDoor = {
+  settings: FrontDoorSettings;
+  pointing: null | Pointing;
+  valid_until: string | null;
+  shares: FrontDoorShare[];
+  problem: string;
+};
+
+/** `address` is the IP address at which people reach this controller. */
+export type FrontDoorSettings = {
+  name: string;
+  address: string;
+  timing?: FrontDoorTiming;
+};
+
+/** `ready` is that estate's own word, that it has agreed and has its certificate. */
+export type FrontDoorShare = {
+  id: string;
+  estate: string;
+  verifiers: boolean;
+  ready: boolean;
+};
+
+/** How long the owner must be silent, then answer again, and how long a claim lasts. */
+export type FrontDoorTiming = {
+  takeover_s?: number;
+  hand_back_s?: number;
+  lapse_s?: number;
+};
+
+/** What a list may lack, and why. */
+export type Gap = {
+  estate: string;
+  estate_id: string;
+  detail: string;
 };
 
 /** `holder` is the name of the user or the group. */
@@ -918,6 +1228,15 @@ export type Health = {
   service: string;
 };
 
+/** `expires_at` is absent until the credentials have been fetched, and `problem` says why. */
+export type HeldReach = {
+  id: string;
+  name: string;
+  expires_at: string | null;
+  shared: string[];
+  problem: string;
+};
+
 /** While `stale`, all but `liveness` and `problem` is `age_s` seconds old. An `isolated` host does not answer, but other hosts see its heartbeat move. */
 export type Host = {
   id: string;
@@ -940,6 +1259,7 @@ export type Host = {
   maintenance: "entering" | "in" | "no";
   isolated: boolean;
   quarantined: boolean;
+  provider: string;
 };
 
 export type HostCertificate = {
@@ -1213,6 +1533,41 @@ export type MemberView = {
   problem: string;
 };
 
+/** What was admitted of its card. The `problem` says why that is not all. */
+export type MeshEstate = {
+  id: string;
+  name: string;
+  segments: string[];
+  nodes: number;
+  problem: string;
+};
+
+/** `tunnel` is its last answer, and absent if it gave none to the last question. `calls` is the way by which the controller now reaches a host. */
+export type MeshMember = {
+  id: string;
+  name: string;
+  kind: "controller" | "host";
+  addresses: string[];
+  endpoint: string;
+  public_endpoint: string;
+  state: "failed" | "joined" | "joining" | "leaving" | "unknown";
+  tunnel: null | TunnelStatus;
+  calls: "https" | "mesh" | null;
+  problem: string;
+};
+
+/** It is `on` if it is `enabled`, or if a joined estate has agreed on it. */
+export type MeshStatus = {
+  on: boolean;
+  enabled: boolean;
+  base: string;
+  mtu: number;
+  segments: string[];
+  renumbering: string;
+  nodes: MeshMember[];
+  estates: MeshEstate[];
+};
+
 /** `encrypt_data` can be off only between two members of the cluster. `at_once` is per host. */
 export type MigrationSettings = {
   encrypt_data?: boolean;
@@ -1430,6 +1785,18 @@ export type Node = {
   next_fingerprint: string | null;
 };
 
+/** `state` is `unknown` until the host has answered, and whenever it does not. */
+export type NodeDoor = {
+  id: string;
+  host: string;
+  name: string;
+  address: string;
+  state: "closing" | "open" | "unknown";
+  admits: number;
+  valid_until: string | null;
+  problem: string;
+};
+
 export type ObservedAddress = {
   address: string;
   static: boolean;
@@ -1445,6 +1812,20 @@ export type ObservedManagement = {
   ntp: string[];
 };
 
+/** Another estate's front door. It has an `address` once this one has agreed to stand in. */
+export type OfferedDoor = {
+  id: string;
+  estate: string;
+  name: string;
+  state: "offered" | "preparing" | "ready" | "standing-in";
+  timing: FrontDoorTiming;
+  address: string | null;
+  probes: null | OwnerProbes;
+  pointing: null | Pointing;
+  valid_until: string | null;
+  problem: string;
+};
+
 /** Folders of VMs that are on no known host, and disks that no known VM has. `unsure_of` names the hosts that use the datastore, and whose reports are old. */
 export type Orphans = {
   vms: StoredVm[];
@@ -1458,6 +1839,13 @@ export type OwnEstate = {
   name: string;
   address: string;
   advertised: string;
+};
+
+/** `for_s` is how long either has answered, or both have failed. */
+export type OwnerProbes = {
+  direct: boolean;
+  through_hosts: boolean;
+  for_s: number;
 };
 
 /** `path` is the OVA, the descriptor or the disk: on the datastore, or else among `files`. The bytes of `files` are sent afterwards, one after another in one body. `format` is a bare disk's, where its name's ending does not say. */
@@ -1545,6 +1933,12 @@ export type PlannedVm = {
   lost: string[];
 };
 
+/** What the zone's provider last answered. `holder` names the estate whose claim lives. */
+export type Pointing = {
+  addresses: string[];
+  holder: string | null;
+};
+
 /** A network for VMs and adapters. With no switch it is host-only. */
 export type PortGroup = {
   id: string;
@@ -1591,6 +1985,24 @@ export type QuorumAlarm = {
   severity: "critical" | "warning";
   about: string;
   message: string;
+};
+
+/** `hosts_behind` have not been seen to hold its present credentials. */
+export type ReachHolder = {
+  id: string;
+  name: string;
+  minted_at: string;
+  renews_at: string;
+  last_used_at: string | null;
+  shared: string[];
+  hosts_behind: string[];
+};
+
+/** `hosts_to_drop` may still hold credentials that were withdrawn while they were away. */
+export type ReachReport = {
+  holders: ReachHolder[];
+  held: HeldReach[];
+  hosts_to_drop: string[];
 };
 
 /** `ready` while no check fails. A dead host's VMs are free after `takeover_s` at the least. */
@@ -1689,6 +2101,14 @@ export type Restored = {
 /** The names of the datastores on which the host's VMs were freed. */
 export type Retired = {
   datastores: string[];
+};
+
+/** The zone's primary server, and the TSIG key that may update it. */
+export type Rfc2136 = {
+  server: string;
+  port?: number;
+  key_name: string;
+  algorithm?: "hmac-sha256" | "hmac-sha384" | "hmac-sha512";
 };
 
 /** `ahead` names the hosts that an update which stopped has left on the new version. */
@@ -2046,6 +2466,15 @@ export type SystemUnits = {
   units: SystemUnit[];
 };
 
+/** Of the records of one kind that both estates have, `merged` are equal and `differ` not. */
+export type Tally = {
+  kind: string;
+  ours: number;
+  theirs: number;
+  merged: number;
+  differ: number;
+};
+
 /** Another estate's VM has a `far_id`, `ESTATE_ID/VM_ID`, and an `id` that is made of that. */
 export type Target = {
   kind: "cluster" | "controller" | "datastore" | "host" | "switch" | "vm";
@@ -2113,6 +2542,17 @@ export type TrialStep = {
   detail: string;
 };
 
+/** `digest` is that of the plan in force. A `fault` is kept until a plan is next sent. `heard` counts the peers that shook hands lately. `draining` counts the connections on the node's second address. */
+export type TunnelStatus = {
+  public_key: string;
+  digest: string;
+  driver: "kernel" | "wireguard-go" | null;
+  peers: number;
+  heard: number;
+  draining: number;
+  fault: string;
+};
+
 /** A release that did not pass its trial. */
 export type UpdateFailure = {
   version: string;
@@ -2143,6 +2583,14 @@ export type Upload = {
   format: "iso" | "qcow2" | "raw";
   size_bytes: number;
   received_bytes: number;
+};
+
+/** Records that differ stay apart, each with its owner. `differences` are of the first 100. */
+export type Verdict = {
+  outcome: "differs" | "merged" | "unread";
+  summary: string;
+  tallies: Tally[];
+  differences: Difference[];
 };
 
 /** While `stale`, this is what its host reported `age_s` seconds ago. */
@@ -2294,4 +2742,13 @@ export type WouldStayDown = {
   priority: "high" | "low" | "normal";
   cause: "no-fit" | "tied" | "unprotected";
   reasons: string[];
+};
+
+/** It has one provider. `acme` certifies its doors, `propagation_s` after a proof is written. */
+export type ZoneSettings = {
+  name: string;
+  rfc2136?: null | Rfc2136;
+  cloudflare?: null | Cloudflare;
+  acme: AcmeServer;
+  propagation_s?: number;
 };
