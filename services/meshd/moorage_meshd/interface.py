@@ -57,9 +57,9 @@ class Interface:
         await run_program("ip", "-batch", "-", feed="\n".join([*commands, ""]))
 
     async def remove(self) -> None:
-        await self._ask_systemd("StopUnit")
         if _present() and _driver(await _link()) == "kernel":
             await run_program("ip", "link", "delete", INTERFACE)
+        await self._ask_systemd("StopUnit")
         while _present():  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         await run_program("nft", "-f", "-", feed=NO_RULES)

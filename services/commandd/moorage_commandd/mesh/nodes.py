@@ -95,6 +95,7 @@ class Node:
 
     async def keep_tunnel(self) -> NoReturn:
         """Calls move to an address only once an echo has come back from it."""
+        shown = None
         while True:
             link, addresses = self.link, self._mesh.state.addresses_of(self.id)
             if link and not addresses:
@@ -110,6 +111,8 @@ class Node:
                     link.tunnel = None if link.closed else tunnel
             if self.away or not (self.problem or (addresses and self.falls_back)):
                 self.well_at = time.monotonic()
+            if shown != (shown := (self.status, self.problem, self.falls_back)):
+                self._parts.events.inventory_changed()
             await asyncio.sleep(_HURRY_S)
 
     async def _attend(self) -> None:

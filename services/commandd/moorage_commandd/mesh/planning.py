@@ -176,6 +176,7 @@ class Mesh:
         for id, node in list(self.nodes.items()):
             if id not in wanted or wanted[id] is not node.link:
                 del self.nodes[id]
+                self._parts.events.inventory_changed()
                 self._loops.pop(id).cancel()
                 if node.link:
                     node.link.tunnel = None

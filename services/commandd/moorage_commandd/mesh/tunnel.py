@@ -35,7 +35,7 @@ class Tunnel:
 
     async def answers(self) -> bool:
         """Callers that ask at once share one echo."""
-        wanted_since = time.monotonic() - _FRESH_S
+        wanted_since = time.monotonic() - _FRESH_S * self._scale
         async with self._asking:
             if self._asked_at < wanted_since:
                 self.up = await self._echo()
