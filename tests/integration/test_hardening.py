@@ -10,6 +10,7 @@ KILL, NET_ADMIN_AND_RAW = 1 << 5, 1 << 12 | 1 << 13
 CAPABILITIES = {
     ("host1", "moorage-leased.service"): KILL,
     ("host1", "moorage-netd.service"): NET_ADMIN_AND_RAW,
+    **{(machine, "moorage-meshd.service"): NET_ADMIN_AND_RAW for machine in MACHINES},
 }
 CONNECT = "import socket, sys; socket.create_connection((sys.argv[1], int(sys.argv[2])), 2)"
 

@@ -20,7 +20,7 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = r"GET /(fleet/samples|estate|reinstalls|estates/\{id\}/verdict)"
+CHARTS = r"GET /(fleet/samples|estate|mesh|reinstalls|estates/\{id\}/verdict)"
 JOINED = r"GET /(estates(/\{id\})?|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
 RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|(im|ex)port.*|controller/deploy)"
@@ -28,7 +28,7 @@ MAY_CALL = {
     None: [OWN],
     "read-only": [OWN, LOOKING, JOINED, CHARTS],
     "vm-user": [OWN, LOOKING, JOINED, POWER, CONSOLES],
-    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING, "GET /fleet/logs"],
+    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING, "GET /(fleet/logs|doctor)"],
     "admin": [".*"],
 }
 

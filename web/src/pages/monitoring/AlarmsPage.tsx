@@ -13,9 +13,11 @@ import { useUnobservedSince } from "../../components/staleness";
 import { Status } from "../../components/Status";
 import { observed } from "../../state/connection";
 import { alarms } from "../../state/inventory";
+import { mayCall } from "../../state/permission";
 import { outdatedSince, useReading } from "../../state/reading";
 import { duration, moment } from "../../text/times";
 import { capitalised, count, number } from "../../text/units";
+import { Doctor } from "../mesh/Doctor";
 import { alarmActions } from "./actions";
 import { Areas, chosenArea } from "./HealthSummary";
 import { fold, isOpen, TONES, type Folded } from "./state";
@@ -196,7 +198,11 @@ function Past() {
 }
 
 export function AlarmsPage() {
-  const panels = { Current: <Current />, ...(!standalone.value && { History: <Past /> }) };
+  const panels = {
+    Current: <Current />,
+    ...(!standalone.value && { History: <Past /> }),
+    ...(!standalone.value && mayCall("run_doctor") && { Doctor: <Doctor /> }),
+  };
   return <Page icon={Bell} title="Alarms" tabs={{ href: "/alarms", panels }} />;
 }
 
