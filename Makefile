@@ -4,7 +4,7 @@ PYTEST := $(BIN)/pytest --durations=30 --maxfail=5
 # The tests start Python often, and without this it compiles the sources each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up down test test-all bench sim lab-images images lint unit cli tools web
+.PHONY: up down test test-all bench sim soak record lab-images images lint unit cli tools web
 
 up: cli web
 	$(BIN)/moorage lab up
@@ -33,6 +33,9 @@ bench: cli web
 
 sim: cli
 	$(BIN)/moorage sim ha --seeds 100000 --jobs $$(nproc)
+
+record: tools
+	$(BIN)/python tests/released/record.py
 
 lint: tools web/node_modules/.package-lock.json
 	$(BIN)/ruff check
