@@ -34,6 +34,9 @@ bench: cli web
 sim: cli
 	$(BIN)/moorage sim ha --seeds 100000 --jobs $$(nproc)
 
+soak: cli web
+	$(BIN)/python -m moorage_lab.soak build/soak.json $(SOAK)
+
 record: tools
 	$(BIN)/python tests/released/record.py
 
