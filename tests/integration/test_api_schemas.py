@@ -1,0 +1,37 @@
+"""No request that can be made from the OpenAPI documents, valid or not, is an internal error."""
+
+import pytest
+from estate import Estate, request
+from schemas import explore
+
+from moorage_lab import lifecycle
+
+pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
+
+# Each would end the run: by taking its credentials away, or the machine.
+ENDING = {
+    *("sign_out", "unpair", "enrol", "offer_token"),
+    *("reboot", "power_off", "shut_down", "factory_reset", "configure_management"),
+}
+
+
+def test_the_controller_answers_no_request_with_an_internal_error(own_lab, tmp_path):
+    estate = Estate(lab := lifecycle.up(own_lab("schemas"), hosts=2, say=print))
+    kinds = ("vms", "hosts", "clusters", "datastores", "switches")
+    ids = {f"/api/v1/{kind}": estate.api("GET", f"/{kind}")["items"][0]["id"] for kind in kinds}
+    result = explore(tmp_path, estate.api("GET", "/openapi.json"), lab.url, lab.token, ids, ENDING)
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_host_answers_no_request_with_an_internal_error(own_lab, tmp_path):
+    estate = Estate(lab := lifecycle.up(own_lab("schemas"), hosts=1, say=print))
+    ids = {
+        f"/api/v1/agent/{kind}": estate.api("GET", f"/{kind}")["items"][0]["id"]
+        for kind in ("vms", "datastores")
+    }
+    url = lab.machine("host1").url
+    offer = {"password": lab.password, "controller_id": ids["/api/v1/agent/vms"], "take_over": True}
+    token = request(url, "POST", "/api/v1/agent/pairing", offer).json["token"]
+    document = request(url, "GET", "/api/v1/agent/openapi.json").json
+    result = explore(tmp_path, document, url, token, ids, ENDING)
+    assert result.returncode == 0, result.stdout
