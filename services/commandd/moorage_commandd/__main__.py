@@ -43,6 +43,7 @@ from moorage_commandd.routes.networks import add_network_routes
 from moorage_commandd.routes.people import add_people_routes
 from moorage_commandd.routes.quorum import add_quorum_routes
 from moorage_commandd.routes.recovery import add_recovery_routes
+from moorage_commandd.routes.reinstalls import add_reinstall_routes
 from moorage_commandd.routes.rollouts import add_rollouts_routes
 from moorage_commandd.routes.scheduling import add_scheduling_routes
 from moorage_commandd.routes.sign_in import add_sign_in_routes
@@ -155,6 +156,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     unadopted_pools = await add_recovery_routes(parts)
     add_rollouts_routes(parts)
     add_audit_routes(parts)
+    add_reinstall_routes(parts, declaring)
     add_import_routes(parts)
     add_backup_routes(parts)
     estates = await add_federation_routes(parts)

@@ -1,14 +1,14 @@
 """Brings hosts under this controller, and lets them go."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Protocol
 
 import msgspec
 
 from moorage_commandd.database import Database, as_json
 from moorage_commandd.hci.tables import require_unpooled
-from moorage_commandd.inventory import clusters, hosts
+from moorage_commandd.inventory import clusters, hosts, reinstalls
 from moorage_commandd.links import Link, Links, Peer
 from moorage_commandd.liveness import Notice, Verdict
 from moorage_commandd.poller import Poller, Watched
@@ -23,7 +23,14 @@ from moorage_core.contracts.common import HostId, Nothing
 from moorage_core.contracts.fleet import Host, HostCertificate, Liveness, PairHost, ProbeHost
 from moorage_core.contracts.host import HostDatastore, Pair, Paired
 from moorage_core.contracts.tasks import Target
-from moorage_core.errors import HostAuth, Invalid, Problem, Unauthenticated, Unavailable
+from moorage_core.errors import (
+    HostAuth,
+    Invalid,
+    MoorageError,
+    Problem,
+    Unauthenticated,
+    Unavailable,
+)
 from moorage_core.http.client import HttpClient
 from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
 from moorage_core.http.trust import endpoint, parse_address, pinned
@@ -123,6 +130,8 @@ class Pairing:
                 await self.warden.welcome(link)
             await self._poller.watch(Watched(link, Verdict("online")))
         await self._poller.poll_now(peer.id)
+        with suppress(MoorageError):  # They are read again later.
+            await reinstalls.note_hardware(self._database, link)
         target = Target(kind="host", id=peer.id, name=peer.name)
         await self._tasks.note(
             Notice("host.pair", f"Pair {peer.name}", target, None), caller.origin

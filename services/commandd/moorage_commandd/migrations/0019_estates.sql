@@ -32,3 +32,7 @@ CREATE TABLE detached_estates (
     token_hash text PRIMARY KEY,
     at timestamptz NOT NULL DEFAULT now()
 );
+
+-- By these a host is known again after a reinstall, which gives it a new id.
+ALTER TABLE hosts ADD first_paired_at timestamptz NOT NULL DEFAULT now();
+ALTER TABLE host_reports ADD hardware_ids text[] NOT NULL DEFAULT '{}';

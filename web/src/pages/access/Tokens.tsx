@@ -1,4 +1,4 @@
-import { Check, Copy, KeyRound, Plus, Trash2 } from "lucide-preact";
+import { KeyRound, Plus, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, readAll } from "../../api/client";
 import type { NewToken, Token } from "../../api/generated/records";
@@ -6,6 +6,7 @@ import { standalone } from "../../api/role";
 import type { Action } from "../../components/action";
 import { ActionButton, Button } from "../../components/Button";
 import { Card, Verbatim } from "../../components/Card";
+import { CopyButton } from "../../components/CopyButton";
 import { closeDialog, Dialog, openDialog } from "../../components/Dialog";
 import { Empty } from "../../components/Empty";
 import { Checkbox, NumberField, TextField } from "../../components/Field";
@@ -159,20 +160,9 @@ function CreateToken() {
 }
 
 function Secret({ token }: { token: NewToken }) {
-  const [copied, setCopied] = useState(false);
-  const copy: Action = {
-    label: copied ? "Copied" : "Copy",
-    icon: copied ? Check : Copy,
-    run: () =>
-      navigator.clipboard.writeText(token.secret).then(
-        () => setCopied(true),
-        // Where the browser refuses, the keyboard can still copy it.
-        () => getSelection()?.selectAllChildren(document.querySelector(".dialog .verbatim")!),
-      ),
-  };
   const buttons = (
     <>
-      <ActionButton action={copy} />
+      <CopyButton text={token.secret} />
       <Button tone="primary" onClick={closeDialog}>
         Done
       </Button>
