@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from moorage_core.api.operation import Operation
+from moorage_core.api import capabilities as can
+from moorage_core.api.operation import PUBLIC, Operation
 
 RELAYED = (
     "GET /vms/{id}",
@@ -19,26 +20,31 @@ RELAYED = (
 )
 
 DENIED = (
-    # Into a guest, where only the reach token leads.
-    r"\w+ /vms/\{id\}/(exec|files|console|serial).*",
-    r"\w+ /consoles.*",
-    # These take cloud-init, which runs as root, or put a copy of a disk in a new VM.
+    # These take cloud-init, which runs as root, or put a copy of a disk in a new VM or a file.
     r"POST /vms(/\{id\}/clone)?",
-    r".*(import|restore|register).*",
+    r".*(import|export|restore|register).*",
     # Appliances: their logs, users, certificates, updates and backups.
     r"\w+ /(hosts|controller).*",
     # Files, and the keys to them.
     r"\w+ /(datastores|backups|backup-repositories).*",
-    # Who may do what, and where reports are sent.
-    r"\w+ /(session|setup|account|tokens|users|groups|roles|grants|sign-in|audit|channels).*",
-    # Federation itself, so that no estate is a way on to a third.
-    r"\w+ /(estate|fleet|mesh|federation|dns|door|front-door).*",
+    # So that no estate is a way on to a third.
+    r"\w+ /(estate|fleet|mesh).*",
+)
+DENIED_CAPABILITIES = frozenset(
+    {
+        PUBLIC,
+        # Only the reach token leads into a guest.
+        *(can.RUN_IN_GUESTS, can.USE_CONSOLES),
+        *(can.MANAGE_PEOPLE, can.MANAGE_HOST_USERS, can.UPDATE_HOSTS, *can.PERSONAL),
+        *can.FLEET_WIDE.keys() - {can.MANAGE_BACKUPS},
+    }
 )
 
 
-def is_denied(route: str) -> bool:
-    return any(re.fullmatch(each, route) for each in DENIED)
+def is_denied(operation: Operation[Any, Any]) -> bool:
+    by_route = any(re.fullmatch(each, operation.route) for each in DENIED)
+    return by_route or operation.permission in DENIED_CAPABILITIES or bool(operation.stream)
 
 
 def is_relayed(operation: Operation[Any, Any]) -> bool:
-    return operation.route in RELAYED and not is_denied(operation.route)
+    return operation.route in RELAYED and not is_denied(operation)
