@@ -12,8 +12,17 @@ from moorage_cli.access import parse_lifetime
 from moorage_cli.connection import with_api
 from moorage_cli.estate_lookup import EstateArgument, find_estate
 from moorage_cli.lookup import every
-from moorage_cli.output import Json, local_time, print_details, print_list, print_result, say
+from moorage_cli.output import (
+    Json,
+    local_time,
+    print_details,
+    print_json,
+    print_list,
+    print_result,
+    say,
+)
 from moorage_cli.prompts import Yes, ask_password, confirm_at_terminal
+from moorage_cli.verdicts import show_verdict
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import EstateId, Nothing
 from moorage_core.contracts.estates import (
@@ -26,8 +35,9 @@ from moorage_core.contracts.estates import (
     Invite,
     JoinEstate,
 )
+from moorage_core.contracts.merged import VerdictOf
 from moorage_core.contracts.tasks import Paged
-from moorage_core.errors import Invalid
+from moorage_core.errors import Invalid, MoorageError
 
 app = typer.Typer(help="Join other estates, as equals.", no_args_is_help=True)
 
@@ -121,7 +131,18 @@ def join(
         address=address,
     )
     joined = with_api(lambda api: api.join_estate(request))
+    verdict = None
+    try:
+        verdict = with_api(lambda api: api.get_verdict(VerdictOf(id=joined.id)))
+    except MoorageError as error:
+        say(f"The estates are joined, but their records were not compared. {error}")
+    if as_json:
+        print_json(asdict(joined) | {"verdict": verdict})
+        _warn(joined.warnings)
+        return
     _report(joined, f"Joined {joined.name}.", as_json)
+    if verdict:
+        show_verdict(verdict)
 
 
 @app.command("list")

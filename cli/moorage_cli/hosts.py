@@ -14,6 +14,7 @@ from moorage_cli import (
     host_users,
     maintenance,
     monitoring,
+    reinstalls,
 )
 from moorage_cli.connection import with_api
 from moorage_cli.lookup import ClusterOption, HostArgument, cluster_id_of, every, find_host
@@ -39,6 +40,7 @@ app.add_typer(host_networks.adapters, name="adapter")
 app.add_typer(diagnostics.host)
 app.add_typer(host_users.app, name="user")
 app.add_typer(maintenance.app, name="maintenance")
+app.command()(reinstalls.reinstalled)
 app.command()(failovers.retire)
 app.command()(failovers.end_quarantine)
 
@@ -133,6 +135,7 @@ def add(
     )
     host = with_api(lambda api: api.pair_host(request))
     print_result(host, f"Paired {host.name}. VMs adopted: {host.vm_count}.", as_json)
+    reinstalls.offer(host)
 
 
 @app.command()

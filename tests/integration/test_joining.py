@@ -62,6 +62,7 @@ def test_an_invitation_joins_once_and_each_side_learns_the_others_nodes(apart):
 
     seen = near.json("estate", "join", "-", input=made["invitation"] + "\n")
     assert (seen["name"], seen["silent"], seen["warnings"]) == (far.lab.name, None, [])
+    assert seen["verdict"]["outcome"] == "merged"
     assert seen["agreed"] == other(far)["agreed"] == ALL | {"reach": False}
     for here, there in (apart, apart[::-1]):
         hosts = {(h["id"], h["fingerprint"]) for h in there.api("GET", "/hosts")["items"]}

@@ -32,7 +32,6 @@ from moorage_core.api.controller_networks import NetworkOperations
 from moorage_core.api.controller_people import PeopleOperations
 from moorage_core.api.controller_quorum import QuorumOperations
 from moorage_core.api.controller_recovery import RecoveryOperations
-from moorage_core.api.controller_reinstalls import ReinstallOperations
 from moorage_core.api.controller_rollouts import RolloutOperations
 from moorage_core.api.controller_scheduling import SchedulingOperations
 from moorage_core.api.controller_sign_in import SignInOperations
@@ -74,7 +73,6 @@ class ControllerApi(
     AuditOperations,
     MeshOperations,
     EstateOperations,
-    ReinstallOperations,
     FarOperations,
     FleetOperations,
     DoorOperations,

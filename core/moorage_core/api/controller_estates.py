@@ -1,8 +1,8 @@
-"""Inviting, joining and detaching estates."""
+"""Inviting, joining and detaching estates, and giving a reinstalled host its entry."""
 
-from moorage_core.api.capabilities import MANAGE_ESTATES, READ
+from moorage_core.api.capabilities import MANAGE_ESTATES, MANAGE_HOSTS, READ
 from moorage_core.api.operation import Api, Deadline, Operation
-from moorage_core.contracts import estates
+from moorage_core.contracts import estates, fleet, reinstalls
 from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.tasks import Paged
 
@@ -67,5 +67,21 @@ class EstateOperations(Api):
         estates.Detached,
         MANAGE_ESTATES,
         "Detach an estate, whether or not it answers",
+        deadline=Deadline.LONG,
+    )
+
+    list_reinstalls = Operation(
+        "GET /reinstalls",
+        Nothing,
+        reinstalls.Reinstalls,
+        READ,
+        "List the unreachable hosts whose hardware has been paired again as a new host",
+    )
+    confirm_reinstall = Operation(
+        "POST /hosts/{id}/reinstalled",
+        reinstalls.ConfirmReinstall,
+        fleet.Host,
+        MANAGE_HOSTS,
+        "Confirm that a host was reinstalled, and give its entry to the new installation",
         deadline=Deadline.LONG,
     )

@@ -28,7 +28,7 @@ _MATCHES = """
 # In this order, since a host that changes its cluster leaves its switches.
 _HAND_OVER = (
     """UPDATE hosts new SET cluster_id = coalesce(old.cluster_id, new.cluster_id),
-        revision = new.revision + 1,
+        revision = new.revision + 1, provider = coalesce(nullif(new.provider, ''), old.provider),
         maintenance = CASE WHEN old.maintenance = 'in' AND NOT EXISTS (
             SELECT FROM vm_reports WHERE host_id = new.id AND state IN ('running', 'paused'))
             THEN 'in' ELSE new.maintenance END

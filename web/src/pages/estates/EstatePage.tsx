@@ -6,8 +6,10 @@ import { Card, Facts } from "../../components/Card";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
+import { mayCall } from "../../state/permission";
 import { useReading } from "../../state/reading";
 import { capitalised } from "../../text/units";
+import { Verdict } from "../fleet/Verdict";
 import { textColumn } from "../people/Listing";
 import { actionsOf } from "./actions";
 import { CONSENTS, KINDS } from "./consent";
@@ -61,6 +63,7 @@ export function EstatePage({ id }: { id: string }) {
               />
             </Card>
           </div>
+          {estate.agreed.replicas && mayCall("get_verdict") && <Verdict id={id} />}
           <Card title="Nodes" flush>
             <ListTable
               label="Nodes"

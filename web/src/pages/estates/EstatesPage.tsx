@@ -10,6 +10,7 @@ import { mayCall } from "../../state/permission";
 import { useReading } from "../../state/reading";
 import { moment } from "../../text/times";
 import { Doors } from "../doors/Doors";
+import { ReachHolders } from "../far/ReachHolders";
 import { Mesh } from "../mesh/Mesh";
 import { removal } from "../people/fields";
 import { Listing, textColumn } from "../people/Listing";
@@ -35,7 +36,12 @@ const COLUMNS: ListColumn<Estate>[] = [
 ];
 
 export function EstatesPage() {
-  const panels = { Joined: <Joined />, Mesh: <Mesh />, Doors: <Doors /> };
+  const panels = {
+    Joined: <Joined />,
+    ...(mayCall("get_reach") && { Reach: <ReachHolders /> }),
+    Mesh: <Mesh />,
+    Doors: <Doors />,
+  };
   const actions = [invite, join].map((each) => <ActionButton key={each.label} action={each} />);
   return (
     <Page icon={Globe} title="Estates" actions={actions} tabs={{ href: "/estates", panels }} />

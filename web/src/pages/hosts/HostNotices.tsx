@@ -7,6 +7,7 @@ import { few } from "../../text/lists";
 import { count } from "../../text/units";
 import { endQuarantine } from "../availability/hostActions";
 import { trustAgain } from "../certificates/TrustHost";
+import { Reinstalls } from "../estates/Reinstalls";
 import { exitMaintenance } from "../scheduling/maintenance";
 import { pairAgain } from "./actions";
 import { changedCertificate, isEmulated, livenessOf } from "./state";
@@ -82,6 +83,7 @@ export function HostNotices({ hosts }: { hosts: Host[] }) {
   const who = emulated.length === 1 ? `${emulated[0]?.name} has` : `${emulated.length} hosts have`;
   return (
     <>
+      {troubled.length > 0 && <Reinstalls hosts={troubled} />}
       {troubled.slice(0, MOST_SHOWN).map((host) => (
         <Trouble key={host.id} host={host} />
       ))}
