@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from uuid import UUID
 
 import msgspec
 from msgspec.structs import replace
@@ -114,7 +115,9 @@ class StandingIn:
 
     async def _follow_offers(self) -> float | None:
         agreed = {each.id for each in await self._database.rows(_Row, "TABLE standing_in")}
-        await asyncio.gather(*map(self._follow, agreed | self.posts.keys()))
+        # A crash can leave the key of an estate that was detached.
+        keyed = {EstateId(UUID(each.name)) for each in self._sites.folder.glob("*-*")}
+        await asyncio.gather(*map(self._follow, agreed | keyed | self.posts.keys()))
         return _TICK_S if agreed else None
 
     async def _follow(self, id: EstateId) -> None:
