@@ -214,7 +214,7 @@ def test_the_front_door_moves_and_returns(joined, zones, factor):
 
     far.cli("door", "front", "unshare", near.lab.name)
     eventually(lambda: not offered(near) and NAME not in served_names(near, NAME))
-    assert near.json("reach")["held"][0]["shared"] == []
+    assert near.json("estate", "reach")["held"][0]["shared"] == []
     kept = "SELECT count(sealed_people) FROM standing_in"
     eventually(lambda: near.sql(kept).stdout.strip() == "0")
 

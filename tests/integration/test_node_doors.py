@@ -77,7 +77,7 @@ def test_with_the_mesh_cut_power_works_through_a_door(joined, zones):
         assert knock(near, "controller", path)[0] == "404"
 
     # While the mesh connects, the door is not used.
-    eventually(lambda: near.json("reach")["held"][0]["expires_at"])
+    eventually(lambda: near.json("estate", "reach")["held"][0]["expires_at"])
     eventually(lambda: power("stop", "--force"))
     assert near.on("controller", "ss", "-Htn", "dport = 8443") == ""
 

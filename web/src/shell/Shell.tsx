@@ -8,6 +8,7 @@ import { Splitter } from "../components/Splitter";
 import { Age } from "../components/staleness";
 import { Toasts } from "../components/Toasts";
 import { SilentEstates } from "../pages/fleet/gaps";
+import { StandingIn } from "../pages/doors/StandingIn";
 import { connection, observed } from "../state/connection";
 import { observeController } from "../state/controller";
 import { path } from "../state/location";
@@ -36,6 +37,7 @@ export function Shell() {
   return (
     <div class={observed.value ? "shell" : "shell stale"}>
       <TopBar />
+      <StandingIn />
       {connection.value === "lost" && (
         <Notice tone="bad">
           <strong>The {machine.value} is not answering.</strong> It was last heard{" "}

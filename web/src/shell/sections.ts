@@ -17,6 +17,7 @@ import {
   type LucideIcon,
 } from "lucide-preact";
 import type { ComponentType } from "preact";
+import { session } from "../api/client";
 import type { Welcome } from "../api/generated/records";
 import { role } from "../api/role";
 import { AccountPage } from "../pages/access/AccountPage";
@@ -60,7 +61,9 @@ interface Section {
   object?: ComponentType<{ id: string }>;
 }
 
-const inClusters = () => seesClusters.value;
+/** False for another estate's user at its front door, who sees nothing of this one. */
+const atHome = () => !session.value?.standing_in_for;
+const inClusters = () => seesClusters.value && atHome();
 
 /** Every page of the UI. */
 const SECTIONS: Section[] = [
@@ -113,7 +116,7 @@ const SECTIONS: Section[] = [
   },
   {
     slug: "estates",
-    when: () => may(READ, FLEET),
+    when: () => may(READ, FLEET) && atHome(),
     on: "controller",
     link: { label: "Estates", icon: Globe },
     index: EstatesPage,
@@ -127,7 +130,12 @@ const SECTIONS: Section[] = [
     index: FleetPage,
   },
   { slug: "far", on: "controller", object: FarPage },
-  { slug: "alarms", link: { label: "Alarms", icon: Bell, badge: AlarmCount }, index: AlarmsPage },
+  {
+    slug: "alarms",
+    when: atHome,
+    link: { label: "Alarms", icon: Bell, badge: AlarmCount },
+    index: AlarmsPage,
+  },
   { slug: "tasks", link: { label: "Tasks", icon: ListChecks }, index: TasksPage },
   {
     slug: "audit",
