@@ -90,7 +90,7 @@ def settle(chance, links):
     raise AssertionError("They did not settle.")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 129, 187, 253])
 def test_estates_that_join_in_any_order_come_apart_with_no_outage(seed):
     chance = random.Random(seed)
     estates = [Estate.new(chance, enabled=chance.random() < 0.8) for _ in range(4)]

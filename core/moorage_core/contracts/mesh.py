@@ -61,13 +61,14 @@ class MeshCard(Record, frozen=True, kw_only=True):
 
     `segments` are the writer's, the one to call first, and it is giving up `leaving`. Its other
     estates hold those that are `taken`. `routed` are the reader's segments as the writer's nodes
-    have them, and unknown while those nodes are being told.
+    have them, out of those that it has `heard` of. It is unknown while its nodes are being told.
     """
 
     nodes: list[MeshNode] = field(default_factory=list)
     segments: list[str] = field(default_factory=list)
     leaving: str | None = None
     taken: list[str] = field(default_factory=list)
+    heard: list[str] = field(default_factory=list)
     routed: list[str] | None = None
 
 

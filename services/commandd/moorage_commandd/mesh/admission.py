@@ -22,12 +22,20 @@ class Admitted(msgspec.Struct, frozen=True):
     segments: list[str] = []
     nodes: list[MeshNode] = []
     problem: str = ""
+    heard: list[str] = []
 
 
 def admit(
     card: MeshCard, own: Sequence[str], others: Collection[str], keys: Collection[str], room: int
 ) -> Admitted:
     """`own` are our segments and `others` third estates'. `keys` are those of all their nodes."""
+    heard = [each[: len("255.255.255.0/24")] for each in card.segments[:2]]
+    return replace(_admit(card, own, others, keys, room), heard=heard)
+
+
+def _admit(
+    card: MeshCard, own: Sequence[str], others: Collection[str], keys: Collection[str], room: int
+) -> Admitted:
     if not card.segments:
         return Admitted(problem="It has not sent its mesh addresses yet.")
     bases = sorted({base_of(each) for each in own})

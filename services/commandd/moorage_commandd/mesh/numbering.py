@@ -85,7 +85,9 @@ def awaited(own: Numbering, partners: Sequence[Partner]) -> list[Partner]:
 
     def lags(partner: Partner) -> bool:
         routed = partner.card.routed
-        if routed is None or (own.giving_up in routed and routed != own.segments):
+        if routed is None or partner.card.heard != own.segments:
+            return True
+        if own.giving_up in routed and routed != own.segments:
             return True
         # With the old segment goes its base, from which that estate still calls.
         held = partner.held

@@ -142,5 +142,6 @@ def card_of(state: State, reader: EstateId, nodes_told: bool) -> MeshCard:
         taken=sorted(
             s for far, each in state.estates.items() if far != reader for s in each.segments
         ),
+        heard=state.estates[reader].heard,
         routed=state.estates[reader].segments if nodes_told else None,
     )
