@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from moorage_cli.lookup import every
-from moorage_cli.output import observed
+from moorage_cli.output import local_time, observed
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.firewall import NicFilter
 from moorage_core.contracts.fleet import ListHosts, Vm
@@ -42,12 +42,20 @@ def describe(vm: Vm, names: NetworkNames = lambda _, nic: nic.network) -> dict[s
         "Guest agent": observed(vm.guest_agent, vm.stale, vm.age_s),
         "Snapshots": len(vm.snapshots) or None,
         "Current snapshot": current,
+        "Last backup": vm.backed_up_at and local_time(vm.backed_up_at),
+        "Backup last booted": _booted(vm),
         "Autostart": _autostart(vm),
         "Protected": f"yes, {vm.priority} priority" if vm.protected else "no",
         "Tags": ", ".join(vm.tags) or None,
         "Notes": " ".join(vm.notes.split()) or None,
         "Revision": vm.revision,
     }
+
+
+def _booted(vm: Vm) -> str | None:
+    if vm.backup_booted_at:
+        return local_time(vm.backup_booted_at)
+    return "never" if vm.backed_up_at else None
 
 
 def disk_size(disk: Disk) -> str:

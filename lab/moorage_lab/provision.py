@@ -3,13 +3,16 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.access import ExchangePassword
+from moorage_core.contracts.backup_catalogue import AddRepository
 from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, ImageId, VmId
 from moorage_core.contracts.distributed import AddNetwork, AttachHost, CreateSwitch, MemberAdapter
+from moorage_core.contracts.estates import EditOwnEstate
 from moorage_core.contracts.fleet import (
     AddDatastore,
     CreateCluster,
@@ -25,6 +28,7 @@ from moorage_core.contracts.fleet import (
 )
 from moorage_core.contracts.hardware import NewHardware, NewNic
 from moorage_core.contracts.host import DatastoreRef
+from moorage_core.errors import NotFound
 from moorage_core.following import follow_task
 from moorage_core.http.client import HttpClient
 from moorage_core.http.files import read_chunks
@@ -64,6 +68,9 @@ def set_up_estate(
                 *(_pair(api, address, password, cluster.id) for address in hosts.values())
             )
             if machines:
+                with suppress(NotFound):  # An older release has no name.
+                    name = next(iter(machines.values())).lab.name
+                    await api.edit_own_estate(EditOwnEstate(name=name))
                 members = {id: machines[name] for id, name in zip(ids, hosts, strict=True)}
                 for purpose in _SWITCHES:
                     if all(purpose in each.nics for each in members.values()):
@@ -71,9 +78,9 @@ def set_up_estate(
                         await _add_switch(api, cluster.id, members, purpose)
             if demo_image:
                 say("Adding the shared datastore, and starting the VM demo")
-                await _start_demo(client, ids, demo_image)
-            else:
-                await _share(api, ids)
+            shared = await _share(api, ids)
+            demo = [_start_demo(client, ids[0], shared, demo_image)] if demo_image else []
+            await asyncio.gather(_add_repository(api, shared), *demo)
             return token
 
     return asyncio.run(set_up())
@@ -88,7 +95,8 @@ def start_controller_vm(host: Machine, disk: Path, mac: str) -> VmId:
             api = ControllerApi(client)
             await _sign_in(client, host.lab.password)
             (own,) = (await api.list_hosts(ListHosts())).items
-            shared, image = await _share_image(client, [own.id], CONTROLLER, disk)
+            shared = await _share(api, [own.id])
+            image = await _upload(client, shared, CONTROLLER, disk)
             create = CreateVm(
                 name=CONTROLLER,
                 datastore_id=shared,
@@ -145,29 +153,31 @@ async def _add_switch(
         await follow_task(api, task)
 
 
-async def _start_demo(client: HttpClient, hosts: list[HostId], image: Path) -> None:
+async def _start_demo(client: HttpClient, host: HostId, shared: DatastoreId, image: Path) -> None:
     api = ControllerApi(client)
-    _, demo = await _share_image(client, hosts, "demo", image)
-    create = CreateVm(name="demo", host_id=hosts[0], image_id=demo, memory_mib=128, start=True)
+    demo = await _upload(client, shared, "demo", image)
+    create = CreateVm(name="demo", host_id=host, image_id=demo, memory_mib=128, start=True)
     await follow_task(api, await api.create_vm(create))
 
 
-async def _share(api: ControllerApi, hosts: list[HostId]) -> None:
+async def _add_repository(api: ControllerApi, shared: DatastoreId) -> None:
+    with suppress(NotFound):  # An older release has no backups.
+        await api.add_repository(AddRepository(name="backups", datastore_id=shared))
+
+
+async def _share(api: ControllerApi, hosts: list[HostId]) -> DatastoreId:
     add = AddDatastore(name="shared", kind="shared-directory", path="/mnt/shared", host_ids=hosts)
     await follow_task(api, await api.add_datastore(add))
-
-
-async def _share_image(
-    client: HttpClient, hosts: list[HostId], name: str, image: Path
-) -> tuple[DatastoreId, ImageId]:
-    """Gives the hosts the datastore `shared`, and uploads the image to it."""
-    api = ControllerApi(client)
-    await _share(api, hosts)
     (shared,) = (await api.list_datastores(ListDatastores(name="shared"))).items
+    return shared.id
+
+
+async def _upload(client: HttpClient, shared: DatastoreId, name: str, image: Path) -> ImageId:
+    api = ControllerApi(client)
     with await asyncio.to_thread(image.open, "rb") as file:
         size = os.fstat(file.fileno()).st_size
-        upload = UploadImage(id=shared.id, name=name, format="qcow2", size_bytes=size)
+        upload = UploadImage(id=shared, name=name, format="qcow2", size_bytes=size)
         task = await client.upload(ControllerApi.upload_image, upload, read_chunks(file))
     await follow_task(api, task)
-    images = (await api.get_datastore(DatastoreRef(id=shared.id))).images
-    return shared.id, next(each.id for each in images if each.name == name)
+    images = (await api.get_datastore(DatastoreRef(id=shared))).images
+    return next(each.id for each in images if each.name == name)

@@ -1,5 +1,6 @@
 """Hosts, clusters, VMs and datastores, as the controller shows them."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -167,7 +168,10 @@ class RenameCluster(ClusterRef, frozen=True, kw_only=True):
 
 
 class Vm(HostVm, frozen=True, kw_only=True):
-    """While `stale`, this is what its host reported `age_s` seconds ago."""
+    """While `stale`, this is what its host reported `age_s` seconds ago.
+
+    `backed_up_at` is when its newest restore point was taken.
+    """
 
     host: str
     host_id: HostId
@@ -175,6 +179,8 @@ class Vm(HostVm, frozen=True, kw_only=True):
     cluster_id: ClusterId | None
     stale: bool
     age_s: int
+    backed_up_at: datetime | None = None
+    backup_booted_at: datetime | None = None
 
 
 class Vms(Record, frozen=True, kw_only=True):

@@ -1,0 +1,1 @@
+"""Backups of VMs: repositories, jobs, restores and restore tests. Hosts move the data."""

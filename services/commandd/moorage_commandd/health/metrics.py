@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import get_args
 
+import msgspec
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
@@ -35,11 +36,21 @@ _HELP = {
     "datastore_capacity_bytes": "The datastore's size",
     "datastore_free_bytes": "The datastore's free space",
     "vm_state": "1, with the VM's state as a label",
+    "vm_backed_up_seconds": "When the VM's newest restore point was taken, in Unix time",
+    "vm_backup_booted_seconds": "When a restore test last booted the VM's backup, in Unix time",
+    "backup_points": "Restore points in the repository",
+    "backup_job_succeeded": "1 if the job's last run backed up all of its VMs",
     "alarms": "Alarms that are no consequence of another",
     "alarm_since_seconds": "When the alarm was raised, in Unix time",
     "channel_failures": "Attempts in a row that failed",
     "channel_waiting": "Notifications in the channel's outbox",
 }
+
+
+class Sample(msgspec.Struct):
+    name: str
+    labels: Labels
+    value: float
 
 
 async def vm_labels(queries: Queries) -> list[Labels]:
@@ -50,6 +61,22 @@ async def vm_labels(queries: Queries) -> list[Labels]:
         SELECT v.id::text AS vm_id, v.name AS vm, h.id::text AS host_id, h.name AS host, v.state
         FROM vm_reports v JOIN current h ON h.id = v.host_id
         WHERE v.state <> 'unknown' AND v.departed_at IS NULL""",
+    )
+
+
+async def backup_samples(queries: Queries) -> list[Sample]:
+    return await queries.rows(
+        Sample,
+        """SELECT DISTINCT m.name, jsonb_build_object('vm_id', v.id, 'vm', v.name) AS labels,
+            extract(epoch FROM m.at)::float AS value
+        FROM vm_backups b JOIN vm_reports v ON v.id = b.vm_id, LATERAL (VALUES
+            ('vm_backed_up_seconds', backed_up_at),
+            ('vm_backup_booted_seconds', backup_booted_at)) m(name, at) WHERE m.at IS NOT NULL
+        UNION ALL SELECT 'backup_points', jsonb_build_object('repository', r.name),
+            (SELECT count(*) FROM restore_points WHERE repository_id = r.id)
+        FROM backup_repositories r
+        UNION ALL SELECT 'backup_job_succeeded', jsonb_build_object('backup_job', name),
+            (last_outcome = 'succeeded')::int FROM backup_jobs WHERE last_outcome <> '' """,
     )
 
 
@@ -67,7 +94,7 @@ class _Gauges(Collector):
         return self.families.values()
 
 
-def render(survey: Survey, vms: list[Labels]) -> bytes:
+def render(survey: Survey, vms: list[Labels], samples: Iterable[Sample] = ()) -> bytes:
     gauges = _Gauges()
     gauges.set("build_info", {"version": __version__}, 1)
     for host in survey.hosts:
@@ -76,6 +103,8 @@ def render(survey: Survey, vms: list[Labels]) -> bytes:
         _add_datastore(gauges, datastore)
     for vm in vms:
         gauges.set("vm_state", vm, 1)
+    for sample in samples:
+        gauges.set(sample.name, sample.labels, sample.value)
     _add_alarms(gauges, [each for each in survey.alarms if not each.cause_id])
     for channel in survey.channels:
         if channel.enabled:

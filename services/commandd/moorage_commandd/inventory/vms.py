@@ -18,8 +18,9 @@ _FROM = "FROM vm_reports v JOIN host_views h ON h.id = v.host_id"
 # PostgreSQL drops a left join that no condition uses.
 _COUNTED = "FROM vm_reports v LEFT JOIN hosts h ON h.id = v.host_id"
 _SELECT = f"""
-    SELECT v.report, v.host_id, h.name AS host, h.cluster, h.cluster_id, h.stale, h.age_s
-    {_FROM}"""
+    SELECT v.report, v.host_id, h.name AS host, h.cluster, h.cluster_id, h.stale, h.age_s,
+        b.backed_up_at, b.backup_booted_at
+    {_FROM} LEFT JOIN vm_backups b ON b.vm_id = v.id"""
 _TAGS = "jsonb_array_elements_text(v.report -> 'tags')"
 _FOLDER = "v.folder"
 # At any depth: a disk, a detached disk or a disc, now or in `next_start`.

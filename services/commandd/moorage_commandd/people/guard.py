@@ -77,8 +77,8 @@ TIED: list[Operation[Any, Any]] = [
 FILTERED: list[Operation[Any, Any]] = [ControllerApi.list_tasks, ControllerApi.watch_events]
 
 _ALL = Rights.of(can.GRANTABLE)
-_ON_VMS = (can.POWER_VMS, can.USE_CONSOLES, can.RUN_IN_GUESTS, can.MANAGE_VMS, can.MIGRATE_VMS)
 _INTO_A_VM = (can.USE_CONSOLES, can.RUN_IN_GUESTS, can.MANAGE_VMS, can.MIGRATE_VMS)
+_ON_VMS = (can.POWER_VMS, *_INTO_A_VM, can.BACK_UP_VMS)
 # These show the VMs of every cluster that has the datastore.
 _OF_ALL_ITS_USERS = (ControllerApi.list_files, ControllerApi.list_orphans)
 
@@ -204,11 +204,16 @@ def _require_no_gain_in_any_folder(caller: Caller, here: Scope, there: Scope) ->
 
 
 def _require_no_gain(caller: Caller, here: Scope, there: Scope, at_stake: Iterable[str]) -> None:
+    for each in gains(caller, here, there, at_stake):
+        raise Forbidden(f"The move would give you {each} on it, which you lack where it is.")
+
+
+def gains(
+    caller: Caller, here: Scope, there: Scope, at_stake: Iterable[str] = _ON_VMS
+) -> list[str]:
     """By the user's rights, as a narrow token would hide what they gain."""
     allow = caller.user.rights.allow
-    for each in at_stake:
-        if allow(each, there) and not allow(each, here):
-            raise Forbidden(f"The move would give you {each} on it, which you lack where it is.")
+    return [each for each in at_stake if allow(each, there) and not allow(each, here)]
 
 
 def _ids_in(value: object) -> Iterator[UUID]:

@@ -108,6 +108,7 @@ def _checked(capabilities: list[str], caller: Caller) -> list[str]:
     require_grantable(capabilities)
     if reserved := sorted(can.ADMINS_ONLY.intersection(capabilities)):
         raise Invalid(f"{reserved[0]} is a way to every other capability, so only admin has it.")
-    complete = sorted({can.READ, *capabilities})
+    implied = [can.BACK_UP_VMS] if can.MANAGE_BACKUPS in capabilities else []
+    complete = sorted({can.READ, *implied, *capabilities})
     holdings.require_as_much(caller, Rights.of(complete), "That role")
     return complete

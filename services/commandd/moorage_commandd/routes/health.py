@@ -45,7 +45,8 @@ def add_health_routes(parts: Parts) -> Callable[[], None]:
     async def scrape(_: Nothing, __: Caller, ___: web.Request) -> web.Response:
         async with rendering:
             seen = await centre.look(), await metrics.vm_labels(database)
-            text = await asyncio.to_thread(metrics.render, *seen)
+            samples = await metrics.backup_samples(database)
+            text = await asyncio.to_thread(metrics.render, *seen, samples)
         response = web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_LATEST})
         response.enable_compression()
         return response

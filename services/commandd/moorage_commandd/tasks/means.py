@@ -60,11 +60,13 @@ class Means:
     pooling: "Pooling | None" = None
     roller: "Roller | None" = None
     workers: Mapping[str, "Worker"] = field(default_factory=dict)
+    part: str = ""
+    """Tells apart the jobs of a step that has several."""
 
     @property
     def job_id(self) -> JobId:
         """The same after a crash, so the host finds the job that it already has."""
-        return JobId(uuid5(self.progress.id, str(self.progress.steps_done)))
+        return JobId(uuid5(self.progress.id, f"{self.progress.steps_done}{self.part}"))
 
     async def call(self, host: HostId, operation: Operation[Req, Rep], request: Req) -> Rep:
         return await self._patiently(host, lambda link: link.call(operation, request))
@@ -100,7 +102,7 @@ class Means:
 
     async def begins_now(self) -> bool:
         """False if this step was here before a restart."""
-        mark = f"began {self.progress.steps_done}"
+        mark = f"began {self.progress.steps_done}{self.part}"
         if mark in self.progress.memo:
             return False
         self.progress.memo[mark] = ""

@@ -172,7 +172,8 @@ class Runner:
         async with AsyncExitStack() as held:
 
             async def take_turn() -> None:
-                turn = self._turns.of(progress.target.id or progress.id)
+                lane = steps[0].lane if isinstance(steps[0], Delegated) else ""
+                turn = self._turns.of((progress.target.id or progress.id, lane))
                 await held.enter_async_context(turn)
                 if progress.state == "queued":
                     await persist(partial(self._follow_vm, progress, steps))
