@@ -25,7 +25,9 @@ NO_BACKUP_TAG = "no-backup"
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 TimeOfDay = Annotated[
     str,
-    Meta(pattern=NO_CONTROLS + "([01][0-9]|2[0-3]):[0-5][0-9]$", description="such as 02:30"),
+    Meta(
+        pattern=NO_CONTROLS + "([01][0-9]|2[0-3]):[0-5][0-9]$", description="a time such as 02:30"
+    ),
 ]
 Kept = Annotated[int, Meta(ge=0, le=1000, description="a whole number from 0 to 1000")]
 CapMib = Annotated[int, Meta(ge=0, le=2**20, description="whole MiB a second, or 0 for no cap")]

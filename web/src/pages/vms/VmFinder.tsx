@@ -10,7 +10,7 @@ import { count } from "../../text/units";
 
 interface Props extends Value<NamedVm[]> {
   label: string;
-  clusterId: string;
+  clusterId?: string;
   /** Choosing one lets go of the other. */
   single?: boolean;
 }
@@ -41,7 +41,7 @@ export function VmFinder({ label, clusterId: cluster_id, single, value, onChange
                 onChange={(on) => choose(vm, on)}
               />
             ))}
-            {total === 0 && <p class="muted">No VM was found in this cluster.</p>}
+            {total === 0 && <p class="muted">No VM was found{cluster_id && " in this cluster"}.</p>}
             {total > items.length && (
               <p class="muted">Type to find among {count(total - items.length, "more VM")}.</p>
             )}

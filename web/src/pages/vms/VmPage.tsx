@@ -16,6 +16,7 @@ import { vmShown } from "../../state/permission";
 import { useReading } from "../../state/reading";
 import { useReveal } from "../../state/tree";
 import { Failovers } from "../availability/Failovers";
+import { backUp, VmBackups } from "../backups/VmBackups";
 import { VmFirewall } from "../firewall/VmFirewall";
 import { migrate } from "../migration/actions";
 import { Charts } from "../monitoring/Charts";
@@ -62,6 +63,7 @@ function VmView({ vm }: { vm: Vm }) {
     Hardware: <Hardware vm={vm} />,
     Firewall: <VmFirewall vm={vm} />,
     Snapshots: <Snapshots vm={vm} />,
+    ...(!standalone.value && { Backups: <VmBackups vm={vm} /> }),
     Console: <Console vm={vm} kind="screen" start={start([vm])} />,
     Serial: <Console vm={vm} kind="serial" start={start([vm])} />,
     Guest: <Guest vm={vm} />,
@@ -89,7 +91,14 @@ function VmView({ vm }: { vm: Vm }) {
           <Menu
             label="Actions"
             actions={[
-              [editVm(vm), migrate([vm]), takeSnapshot(vm), cloneVm(vm), toggleTemplate(vm)],
+              [
+                editVm(vm),
+                migrate([vm]),
+                takeSnapshot(vm),
+                ...(standalone.value ? [] : [backUp(vm)]),
+                cloneVm(vm),
+                toggleTemplate(vm),
+              ],
               [runCommand(vm), copyFileIn(vm), copyFileOut(vm), insertGuestTools(vm)],
               morePower([vm]),
               [exportVm(vm), unregister([vm]), remove([vm])],

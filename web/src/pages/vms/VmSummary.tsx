@@ -10,6 +10,7 @@ import { Table } from "../../components/Table";
 import { hosts } from "../../state/inventory";
 import { count, mib, number } from "../../text/units";
 import { ProtectionFact } from "../availability/protection";
+import { backupFacts } from "../backups/VmBackups";
 import { isEmulated } from "../hosts/state";
 import { VmSite } from "../sites/Cover";
 import { editVm } from "./EditVm";
@@ -71,6 +72,7 @@ export function VmSummary({ vm }: { vm: Vm }) {
                   "None"
                 ),
                 Protected: <ProtectionFact vm={vm} />,
+                ...backupFacts(vm),
               }),
               "Guest agent": <Status {...AGENT[vm.guest_agent]} staleFor={vmState(vm).staleFor} />,
               Autostart: autostart(vm),
