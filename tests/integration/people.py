@@ -21,6 +21,7 @@ _TEXTS = (
     "https://walk.example/",
     "0" * 64,
     "1.0.0",
+    "02:30",
     "10.9.9.0/24",
     "moorage-controller-00000000-20000101T000000Z.backup",
 )

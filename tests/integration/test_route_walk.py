@@ -17,7 +17,7 @@ INSIDE_A_HOST = r"\w+ /hosts/\{id\}/(units|logs|bus|network-check|support-bundle
 CONSOLES = r"\w+ /vms/\{id\}/(console|serial|console-tickets)"
 POWER = r"POST /vms/\{id\}/(start|stop|reboot|reset|pause|suspend|resume)"
 LOOKING = (
-    rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check)"
+    rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check|.*/screenshot)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
 CHARTS = r"GET /(fleet/samples|estate|mesh|reinstalls|estates/\{id\}/verdict)"
@@ -28,7 +28,15 @@ MAY_CALL = {
     None: [OWN],
     "read-only": [OWN, LOOKING, JOINED, CHARTS],
     "vm-user": [OWN, LOOKING, JOINED, POWER, CONSOLES],
-    "operator": [OWN, LOOKING, JOINED, CHARTS, RUNNING, "GET /(fleet/logs|doctor)"],
+    "operator": [
+        OWN,
+        LOOKING,
+        JOINED,
+        CHARTS,
+        RUNNING,
+        "GET /(fleet/logs|doctor)",
+        "(GET|POST) /backups.*",
+    ],
     "admin": [".*"],
 }
 

@@ -60,8 +60,7 @@ async def subjects(queries: Queries, id: VmId | None = None) -> list[Subject]:
     """Not a restore test's copy, nor the controller's VM, whose disk holds every secret."""
     found = await queries.rows(
         Subject,
-        f"""SELECT DISTINCT ON (v.id) v.id, v.name, v.host_id, h.stale,
-            coalesce(v.report ->> 'folder', '') AS folder,
+        f"""SELECT DISTINCT ON (v.id) v.id, v.name, v.host_id, h.stale, v.folder,
             coalesce(v.report -> 'tags', '[]') AS tags, b.backed_up_at IS NOT NULL AS backed_up,
             b.vm_id IS NOT NULL AND b.backed_up_at IS NULL AS lost
         FROM vm_reports v JOIN host_views h ON h.id = v.host_id
