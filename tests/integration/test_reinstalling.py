@@ -45,7 +45,7 @@ def test_a_reinstalled_host_gets_its_cluster_rules_and_history_and_its_vms_can_s
     wrong = far.http("POST", f"/hosts/{old['id']}/reinstalled", {"successor_id": other["id"]})
     assert "is not a new installation of host2" in wrong.json["detail"]
     assert "--yes" in far.refused("host", "reinstalled", "host2")
-    eventually(lambda: far.cli("host", "reinstalled", "host2", "--yes"))
+    eventually(lambda: far.cli("host", "reinstalled", "host2", "--yes"), pause=2)
 
     new = far.host("host2")
     assert (new["cluster"], new["liveness"]) == ("lab", "online")
@@ -68,6 +68,13 @@ def test_the_hosts_page_offers_to_keep_the_entry(pair):
         ui.act("Keep its entry")
         expect(ui.dialog).to_contain_text(far.lab.machine("host2").state.mac)
         assert ui.overflowing() == []
-        ui.confirm("It is that machine")
+
+        def confirmed():
+            """The earlier installation is retired only once its heartbeat has long stood still."""
+            with ui.page.expect_response("**/reinstalled") as reply:
+                ui.press("It is that machine")
+            return reply.value.ok
+
+        eventually(confirmed, pause=2)
         expect(ui.page).to_have_url(re.compile(far.host("host2")["id"]))
     give_back_storage_and_switches(far, "host2")

@@ -28,7 +28,7 @@ def vm(joined):
 def test_every_listed_route_is_carried_out_by_the_owner_in_the_callers_name(joined, vm):
     near, far = joined
     estate, actor = f"/estates/{joined.far_id}", f"admin at {near.lab.name}"
-    asked = {"get_task", "get_vm"}
+    asked = {"get_task"}  # Reads leave no entry.
 
     def done(*request):
         task = near.finished(near.api(*request))

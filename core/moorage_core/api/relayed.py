@@ -7,7 +7,6 @@ from moorage_core.api import capabilities as can
 from moorage_core.api.operation import PUBLIC, Operation
 
 RELAYED = (
-    "GET /vms/{id}",
     "PATCH /vms/{id}",
     "POST /vms/{id}/snapshots",
     "POST /vms/{id}/snapshots/{snapshot_id}/revert",

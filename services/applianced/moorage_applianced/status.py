@@ -13,6 +13,7 @@ from moorage_core.api.operation import Deadline
 from moorage_core.contracts.appliance import ApplianceStatus, Role, SystemUnit
 from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.host import ReadInventory
+from moorage_core.contracts.mesh import INTERFACE
 from moorage_core.errors import MoorageError
 from moorage_core.http.fingerprints import fetch_fingerprint
 from moorage_core.links import ADAPTER_END
@@ -94,8 +95,8 @@ class Status:
         return [
             f"{each['local']}/{each['prefixlen']}"
             for link in await self._programs.ip("address", "show", "up", "scope", "global")
-            # These are the addresses to sign in at, which a service adapter's is not.
-            if not ADAPTER_END.fullmatch(link.get("ifname", ""))
+            # These are the addresses to sign in at, which a service adapter's or the mesh's is not.
+            if not ADAPTER_END.fullmatch(link.get("ifname", "")) and link.get("ifname") != INTERFACE
             for each in link.get("addr_info", [])
             if "local" in each
         ]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -35,12 +36,14 @@ from moorage_core.failures import as_moorage_error
 from moorage_core.http import server
 from moorage_core.http.client import HttpClient
 from moorage_core.http.trust import pinned
-from moorage_core.passwords import hash_secret
+from moorage_core.passwords import Attempts, hash_secret
 
 __all__ = ["Estates", "Joined"]
 log = logging.getLogger(__name__)
 
 _LONGEST_EXCUSE = 500
+_MOST_CALLS = 500
+_TOO_MANY = f"An estate may make at most {_MOST_CALLS} calls to another in 10 s."
 
 
 class Estates:
@@ -61,6 +64,7 @@ class Estates:
         self._scale = parts.unit.config.deadline_scale
         self._joined = {each.id: each for each in joined}
         self._editing = asyncio.Lock()
+        self._calls = Attempts(_MOST_CALLS, 10, _TOO_MANY, time.monotonic)
 
     @property
     def name(self) -> str:
@@ -150,6 +154,7 @@ class Estates:
                 "It does not know these credentials. If it was restored from a backup that is "
                 "older than the join, detach it and join again."
             )
+        self._calls.count(joined.id)
         if generation < joined.contact.generation:
             raise Forbidden(
                 "It now knows this estate by a controller that was restored from a backup of this "

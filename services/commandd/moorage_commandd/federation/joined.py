@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import msgspec
+
 from moorage_commandd.federation.addresses import Contact
-from moorage_core.contracts.common import EstateId
+from moorage_core.contracts.common import MIB, EstateId
 from moorage_core.contracts.estates import Card, Consent
-from moorage_core.errors import Invalid, Problem, Unavailable
+from moorage_core.errors import Invalid, Problem, TooLarge, Unavailable
 
 UNHEARD = Unavailable("It has not answered since this controller started.").problem()
 
@@ -64,6 +66,8 @@ def label_for(card: Card, taken: Iterable[str]) -> str:
 def require_card_of(id: EstateId, card: Card) -> None:
     if card.id != id:
         raise Invalid(f"The estate {id} sent the card of another, {card.id}.")
+    if len(msgspec.json.encode(card)) > MIB:
+        raise TooLarge(f"The card of {card.name} holds more than 1 MiB.")
     if len({node.id for node in card.nodes}) < len(card.nodes):
         raise Invalid(f"The card of {card.name} names one node twice.")
     if [node.id for node in card.nodes if node.kind == "controller"] != [id]:

@@ -32,7 +32,14 @@ from moorage_core.contracts.estates import (
     OwnEstate,
 )
 from moorage_core.contracts.federation import Admission, Application
-from moorage_core.errors import Conflict, Forbidden, MoorageError, Unauthenticated, Unavailable
+from moorage_core.errors import (
+    Conflict,
+    Forbidden,
+    MoorageError,
+    NotFound,
+    Unauthenticated,
+    Unavailable,
+)
 from moorage_core.http.client import HttpClient
 from moorage_core.http.fingerprints import show_digest
 from moorage_core.http.server import json_reply, read_request, source_of
@@ -135,7 +142,7 @@ class Joining:
             proof = await demand_proof(ref.id, joined.contact, self._scale)
             contact = structs.replace(joined.contact, fingerprint=proof.fingerprint)
             # It may have found out by itself meanwhile.
-            with suppress(Unauthenticated):
+            with suppress(Unauthenticated, NotFound):
                 await self._estates.send(
                     replace(joined, contact=contact), FederationApi.leave, Nothing()
                 )

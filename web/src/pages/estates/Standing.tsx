@@ -18,7 +18,8 @@ export function EstateNotices({ estate }: { estate: Estate }) {
     <>
       {silent && (
         <Notice tone="bad" title={`The controller of ${name} is silent`}>
-          {silent.detail} {heard_at && `This is what it said last, on ${moment(heard_at)}.`}
+          {silent.detail}{" "}
+          {heard_at && `What is shown here is as it last answered: ${moment(heard_at)}.`}
         </Notice>
       )}
       <Warnings warnings={warnings} />
