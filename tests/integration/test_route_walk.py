@@ -20,8 +20,11 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check|.*/screenshot)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = r"GET /(fleet/samples|estate|mesh|reinstalls|estates/\{id\}/verdict)"
-JOINED = r"GET /(estates(/\{id\})?|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"
+CHARTS = "GET /fleet/samples"
+JOINED = (
+    r"GET /(estate|mesh|reinstalls|estates(/\{id\}(/verdict)?)?"
+    r"|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"
+)
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
 RUNNING = rf"(?!{TRUST})\w+ /(({ESTATE}).*|(im|ex)port.*|controller/deploy)"
 MAY_CALL = {
