@@ -16,6 +16,11 @@ _SQL = {
     "cluster": "SELECT id, name, revision FROM clusters",
     "affinity-rule": "SELECT * FROM affinity_rules",
     "rule-set": "SELECT id, name, revision, rules FROM rule_sets",
+    "backup-job": """SELECT j.id, j.name, j.revision, r.name AS repository,
+        terms -> 'enabled' AS enabled, terms -> 'selection' AS selection,
+        terms -> 'schedule' AS schedule, terms -> 'retention' AS retention,
+        terms -> 'test_schedule' AS test_schedule
+        FROM backup_jobs j JOIN backup_repositories r ON r.id = j.repository_id""",
     "schedule": """SELECT c.id, 'Controller backup' AS name, datastore_id, every_hours, keep
         FROM backup_schedule, controller c""",
 }

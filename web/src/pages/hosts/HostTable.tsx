@@ -106,11 +106,15 @@ export function HostTable({ hosts, clusterId, filter }: Props) {
     </Empty>
   );
   const grouped = providersOf(hosts).length > 0;
+  const merged = hosts.some(({ far }) => far);
   const leftOut = [
     ...(standalone.value ? ["Cluster", "Address", "Actions"] : []),
     clusterId && "Cluster",
     !grouped && "Provider",
-    !hosts.some(({ far }) => far) && "Estate",
+    !merged && "Estate",
+    // Each of those two takes another's room.
+    (grouped || merged) && "Address",
+    grouped && merged && "Cluster",
   ];
   return (
     <ListTable

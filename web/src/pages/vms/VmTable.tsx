@@ -162,7 +162,7 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
   ]);
   const [selected, selection] = useSelection(reading.data?.items ?? []);
   const anyProtected = !standalone.value && reading.data?.items.some((vm) => vm.protected);
-  const leftOut = [host_id && "Host", !anyProtected && "HA", !merged && "Estate"];
+  const leftOut = [host_id && "Host", !anyProtected && "HA", merged ? "Disks" : "Estate"];
 
   const none = (
     <Empty
