@@ -4,6 +4,7 @@ import re
 import uuid
 
 import pytest
+from backing_up import forgetting_backups
 from browser import ui_fixture  # noqa: F401
 from estate import eventually
 from estates import other
@@ -155,6 +156,17 @@ def test_a_rule_that_no_host_can_satisfy_is_an_alarm_in_both_estates(fleet):
     (alarm,) = eventually(lambda: near.json("fleet", "alarm", "list", "--search", "elsewhere"))
     assert (alarm["estate"], alarm["kind"]) == (far.lab.name, "vm.placement")
     eventually(lambda: replicated(near, "affinity-rule") == ["elsewhere"])
+
+
+def test_a_backup_job_is_replicated_without_its_repositorys_key(fleet):
+    near, far = fleet
+    with forgetting_backups(far):
+        folder = ["--datastore", "shared", "--folder", f"test-{TWIN[:8]}"]
+        key = far.json("backup", "repository", "add", "own", *folder)["password"]
+        far.cli("backup", "job", "create", "nightly", "--tag", "blue", "--repository", "own")
+        eventually(lambda: replicated(near, "backup-job") == ["nightly"])
+        assert key not in sql(near, "SELECT body FROM far_records")
+    eventually(lambda: replicated(near, "backup-job") == [])
 
 
 def test_two_estates_show_one_tree(fleet, ui):

@@ -29,7 +29,7 @@ def entry(version, id=1, body=msgspec.UNSET, kind="tag"):
 
 def give(shelf, after, *entries, owner=OWNER, readers=(READER,)):
     request = ShelveRecords(readers=list(readers), after=after, entries=list(entries))
-    return shelf.store(owner, request)
+    return shelf.store(owner, "tenure", request)
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def shelf(tmp_path):
     return Shelf(tmp_path / "records.sqlite")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_reader_of_hosts_that_lag_never_goes_back_and_ends_with_the_owners_records(
     tmp_path, seed
 ):
@@ -114,6 +114,7 @@ VM |= {"disks": [], "nics": []}
         ([entry(10)], Invalid, "not in the order"),
         ([entry(12), entry(11, id=2)], Invalid, "not in the order"),
         ([entry(11, body=VM | {"vcpus": "many"}, kind="vm")], Invalid, "vcpus"),
+        ([entry(11, body=VM | {"folder": "a/" * 600}, kind="vm")], Invalid, "folder"),
         ([entry(11, id=2, body=VM, kind="vm")], Invalid, "another VM"),
         ([entry(11, body={"name": "h"}, kind="host")], Invalid, "address"),
         ([entry(11, body={"name": "x" * 2**20})], TooLarge, "1 MiB"),

@@ -144,6 +144,7 @@ class Activity(Record, frozen=True, kw_only=True):
 class NodeLogEntry(LogEntry, frozen=True, kw_only=True):
     """A controller's `node_id` is its estate's id."""
 
+    unix_time_us: Annotated[int, Meta(ge=0, lt=2**53)]
     node: str
     node_id: UUID
 

@@ -32,9 +32,10 @@ class Records:
 
     def add_routes(self, app: web.Application, entrance: Entrance) -> None:
         async def shelve(http: web.Request) -> web.Response:
-            owner = authenticate(server.bearer_token(http)).id
+            owner = authenticate(server.bearer_token(http))
             request = await server.read_request(ShelfApi.shelve_records, http)
-            return server.json_reply(await self._use(lambda shelf: shelf.store(owner, request)))
+            shelved = await self._use(lambda shelf: shelf.store(owner.id, owner.tenure, request))
+            return server.json_reply(shelved)
 
         async def page(http: web.Request) -> web.Response:
             request = await server.read_request(ShelfApi.read_shelf, http)
@@ -60,7 +61,8 @@ class Records:
 
     async def _head_for(self, estate: EstateId) -> int:
         label, controller = await self._use(lambda shelf: shelf.label()), PAIRING.read()
-        if controller is None or controller.id != label.owner or estate not in label.readers:
+        current = controller and (controller.id, controller.tenure) == (label.owner, label.tenure)
+        if not current or estate not in label.readers:
             raise Forbidden("This host has not been told to share its estate's records with yours.")
         return label.head
 

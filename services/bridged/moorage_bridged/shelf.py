@@ -33,11 +33,15 @@ _SCHEMA = f"""BEGIN;
 
 
 class Label(msgspec.Struct, frozen=True):
-    """Whose records they are, who may read them, and the newest version."""
+    """Whose records they are, who may read them, and the newest version.
+
+    The readers hold for one `tenure`: a controller that was restored may not know of them.
+    """
 
     owner: ControllerId | None = None
     readers: frozenset[EstateId] = frozenset()
     head: int = 0
+    tenure: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Shelf:
             row = database.execute("SELECT json FROM label").fetchone()
         return msgspec.json.decode(row[0], type=Label) if row else Label()
 
-    def store(self, owner: ControllerId, request: ShelveRecords) -> Shelved:
+    def store(self, owner: ControllerId, tenure: str, request: ShelveRecords) -> Shelved:
         label = self.label()
         if label.owner != owner or not request.readers:
             self.path.unlink(missing_ok=True)
@@ -61,7 +65,7 @@ class Shelf:
         taken = request.after == label.head
         new = [each for each in request.entries if taken and each.version > label.head]
         head = max((each.version for each in new), default=label.head)
-        if label != (label := Label(owner, frozenset(request.readers), head)):
+        if label != (label := Label(owner, frozenset(request.readers), head, tenure)):
             with self._open() as database, database:
                 database.executemany(
                     "REPLACE INTO records VALUES (?, ?, ?, ?)",

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated
 
 import msgspec
 import psycopg
 
 from moorage_commandd.database import Database, as_json
 from moorage_core.contracts.common import EstateId, HostId
-from moorage_core.contracts.host import HostVm
+from moorage_core.contracts.fleet import Vm
 from moorage_core.contracts.replicas import (
     MAX_RECORD_BYTES,
     MAX_RECORDS,
@@ -23,8 +24,12 @@ from moorage_core.contracts.tasks import MAX_PAGE
 from moorage_core.errors import Invalid, NotFound, Problem, TooLarge
 
 
-class _VmRecord(HostVm, frozen=True, kw_only=True):
-    host_id: HostId
+_UNSEEN = {"state": "unknown", "guest_agent": "absent", "stale": True, "age_s": 0}
+_NOWHERE = {"host": "", "cluster": None, "cluster_id": None}
+
+
+class _VmRecord(Vm, frozen=True, kw_only=True):
+    folder: Annotated[str, msgspec.Meta(max_length=1024)] = ""
 
 
 def check_page(entries: list[Entry], after: int) -> None:
@@ -37,8 +42,7 @@ def check_page(entries: list[Entry], after: int) -> None:
             raise TooLarge(f"{what} is larger than 1 MiB.")
         try:
             if each.body is not None and each.kind == "vm":
-                unseen = {"state": "unknown", "guest_agent": "absent"}
-                if msgspec.convert(each.body | unseen, _VmRecord).id != each.id:
+                if msgspec.convert(each.body | _UNSEEN | _NOWHERE, _VmRecord).id != each.id:
                     raise Invalid(f"{what} describes another VM.")
             elif each.body is not None and each.kind == "host":
                 msgspec.convert(each.body, HostRecord)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from moorage_commandd.database import Queries, where
 from moorage_commandd.inventory import vms as own_vms
@@ -12,6 +13,7 @@ from moorage_commandd.tasks.store import TASK_COLUMNS
 from moorage_core.contracts.common import EstateId, VmId
 from moorage_core.contracts.fleet import Host, ListVms, Vm
 from moorage_core.contracts.merged import ListFleetTasks
+from moorage_core.contracts.replicas import HostRecord
 
 Row = dict[str, Any]
 Sights = Mapping[EstateId, Sight]
@@ -24,7 +26,7 @@ _VMS = """(
     UNION ALL SELECT estate, id, report, name, state, (report -> 'vcpus')::numeric,
         (report -> 'memory_mib')::numeric, host_id, host, cluster, cluster_id,
         stale, age_s, guest_agent, fault, words_of(report), coalesce(report ->> 'folder', '')
-    FROM far_vm_views) v, LATERAL (SELECT v.host AS name, v.cluster_id) h"""
+    FROM far_vm_views) v CROSS JOIN LATERAL (SELECT v.host AS name, v.cluster_id) h"""
 _OF_A_VM = """v.report, v.state, v.guest_agent, v.fault, v.host_id, v.host, v.cluster,
     v.cluster_id, v.stale, v.age_s"""
 _FOLDER = "v.folder"
@@ -59,7 +61,8 @@ async def vms(
     asked = _and(where(request, **own_vms.conditions(request)), _in_sight(_FOLDER))
     found, total = await queries.page(
         Row,
-        f"SELECT v.estate_id, {_OF_A_VM} FROM {_VMS} {asked}",
+        f"""SELECT v.estate_id, {_OF_A_VM}, b.backed_up_at, b.backup_booted_at FROM {_VMS}
+        LEFT JOIN vm_backups b ON v.estate_id = %(own)s AND b.vm_id = v.id {asked}""",
         f"{own_vms.order(request)}, v.estate_id <> %(own)s, v.estate_id, v.host_id",
         request,
         **_parameters(own, sights),
@@ -98,9 +101,10 @@ async def far_hosts(queries: Queries, estate: EstateId, sight: Sight) -> list[Ho
         WHERE h.estate = %(estate)s AND {sight.of_place("h.cluster_id")} ORDER BY h.name, h.id""",
         {"estate": estate, **sight.parameters},
     )
-    # A field that the record should not have is not taken for an observation.
-    unobserved = {"isolated": False, "quarantined": False}
-    return [msgspec.convert(row["body"] | unobserved | row, Host) for row in found]
+    return [
+        msgspec.convert(asdict(msgspec.convert(row["body"], HostRecord)) | row, Host)
+        for row in found
+    ]
 
 
 async def tasks(

@@ -64,7 +64,11 @@ class Seen:
             one = "One of its hosts does not answer, so its VMs are as last seen."
             errors = " ".join(f"{name}: {error}" for name, error in silent[:_NAMED_HOSTS])
             found.append((many if silent[1:] else one, errors))
-        return [f"{said} {error}" if self.whole else said for said, error in found]
+        last_with = {error: said for said, error in found}  # One cause is told once.
+        return [
+            f"{said} {error}" if self.whole and last_with[error] == said else said
+            for said, error in found
+        ]
 
 
 def estates_seen(
