@@ -3,19 +3,19 @@
 import asyncio
 import json
 import logging
-import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from moorage_cephd import reporting, settings, units
+from moorage_cephd import reporting, units
 from moorage_cephd.cluster import Cluster
 from moorage_cephd.membership import Member, Membership
 from moorage_cephd.units import Units
 from moorage_core.api.operation import Deadline
 from moorage_core.errors import MoorageError
 from moorage_core.programs import run_program
+from moorage_core.routing import family_of, own_address
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +40,12 @@ def wanted(member: Member, by_id: Path) -> dict[str, bool]:
     return names
 
 
-def family_of(address: str) -> socket.AddressFamily:
-    return socket.AF_INET6 if ":" in address else socket.AF_INET
-
-
 async def client_addresses(address: str, monitors: list[str], deadline_scale: float) -> list[str]:
     """A client is known by its source towards the first monitor that it reached.
 
     With the storage adapter down, that may be an address of the management network.
     """
-    found = set()
-    for each in monitors:
-        with suppress(OSError), socket.socket(family_of(each), socket.SOCK_DGRAM) as route:
-            route.connect((each, settings.MONITOR_PORT))  # Sends nothing.
-            found.add(route.getsockname()[0])
+    found = {source for each in monitors if (source := own_address(each))}
     async with asyncio.timeout(Deadline.POLL.value * deadline_scale):
         links = json.loads(await run_program("ip", "-json", "address", "show", "scope", "global"))
     for link in links:

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from moorage_commandd.database import Queries
 from moorage_commandd.ha import own_vm, settings
-from moorage_commandd.hci.reach import own_address
 from moorage_commandd.inventory import clusters, datastores, hosts, vms
 from moorage_commandd.stretch import sites
 from moorage_commandd.tasks.store import unfinished_on
 from moorage_core.contracts.ceph import SiteId
 from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, TaskId
 from moorage_core.contracts.fleet import Cluster, Datastore, Host
+from moorage_core.routing import own_address
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Calls any node of a pool: a host through its link, and the controller over its own D-Bus."""
 
 import asyncio
-import socket
 from dataclasses import dataclass
 
 from moorage_commandd.links import Links
@@ -9,8 +8,7 @@ from moorage_core.api.operation import Operation, Rep, Req, Transport
 from moorage_core.contracts.ceph import WITNESS
 from moorage_core.contracts.common import HostId
 from moorage_core.errors import Timeout, Unreachable
-
-_MONITOR_PORT = 3300
+from moorage_core.routing import own_address as own_address
 
 
 @dataclass(frozen=True)
@@ -36,14 +34,3 @@ class Reach:
                 return await self.call(node, operation, request)
         except TimeoutError:
             raise Timeout(f"It did not answer in {seconds * self.scale:g} s.") from None
-
-
-def own_address(towards: str) -> str | None:
-    """Connecting a datagram socket only asks the routing table, and sends nothing."""
-    try:
-        family = socket.AF_INET6 if ":" in towards else socket.AF_INET
-        with socket.socket(family, socket.SOCK_DGRAM) as probe:
-            probe.connect((towards, _MONITOR_PORT))
-            return str(probe.getsockname()[0])
-    except OSError:
-        return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
+from moorage_commandd.sign_in.trust import trusting
 from moorage_core.contracts.notifications import Channel, ChannelKind, ChannelSettings
 from moorage_core.errors import Failed, Invalid
 from moorage_core.http.fingerprints import describe_os_error
@@ -100,16 +101,9 @@ def _check_mail(settings: ChannelSettings, secret: str, encrypted: bool) -> None
 
 
 def _trusting(ca: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if not ca:
-        context.load_default_certs()
-        return context
-    if "PRIVATE KEY" in ca:
+    if "PRIVATE KEY" in ca or "\0" in ca:
         raise Invalid("`ca` must hold certificates only, and no private key.")
     try:
-        if "\0" in ca:
-            raise ValueError
-        context.load_verify_locations(cadata=ca.encode("ascii", "ignore").decode())
-    except (ssl.SSLError, ValueError):
+        return trusting(ca)
+    except Invalid:
         raise Invalid("`ca` must hold a certificate in PEM form.") from None
-    return context

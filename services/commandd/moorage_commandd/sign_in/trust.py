@@ -1,4 +1,4 @@
-"""Which certificates a directory or a provider may show."""
+"""Which certificates a server that an operator has named may show."""
 
 import ssl
 
@@ -13,7 +13,9 @@ def trusting(authorities: str) -> ssl.SSLContext:
         context.load_default_certs()
         return context
     try:
-        context.load_verify_locations(cadata=authorities)
-    except ssl.SSLError:
+        # Bundles name their authorities in comments, in any script.
+        text = authorities.encode("ascii", "ignore").decode()
+        context.load_verify_locations(cadata=text)
+    except (ssl.SSLError, ValueError):
         raise Invalid("The trusted authorities are not certificates in PEM.") from None
     return context

@@ -2279,6 +2279,19 @@ export interface Operations {
     };
     reply: records.Detached;
   };
+  /** List the unreachable hosts whose hardware has been paired again as a new host */
+  list_reinstalls: {
+    request: Record<string, never>;
+    reply: records.Reinstalls;
+  };
+  /** Confirm that a host was reinstalled, and give its entry to the new installation */
+  confirm_reinstall: {
+    request: {
+      id: string;
+      successor_id: string;
+    };
+    reply: records.Host;
+  };
   /** List the estates that hold reach into this one, and those into which it has reach */
   get_reach: {
     request: Record<string, never>;
@@ -4681,6 +4694,20 @@ export const routes = {
     method: "DELETE",
     path: "/api/v1/estates/{id}",
     permission: "estate.manage",
+    kind: "json",
+    keyed: false,
+  },
+  list_reinstalls: {
+    method: "GET",
+    path: "/api/v1/reinstalls",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  confirm_reinstall: {
+    method: "POST",
+    path: "/api/v1/hosts/{id}/reinstalled",
+    permission: "host.manage",
     kind: "json",
     keyed: false,
   },

@@ -2063,6 +2063,21 @@ export type Refusal = {
   reasons: string[];
 };
 
+/** The entry `id` is unreachable, and the successor has since been paired with its hardware. `vms_left` counts the entry's VMs that no other host reports. */
+export type Reinstall = {
+  id: string;
+  name: string;
+  successor_id: string;
+  successor: string;
+  successor_address: string;
+  hardware_ids: string[];
+  vms_left: number;
+};
+
+export type Reinstalls = {
+  items: Reinstall[];
+};
+
 /** It is off while there is no `url`. `problem` is why the last check failed. `releases` are from the last feed that was accepted, and newer than some machine of their role. */
 export type ReleaseFeed = {
   url: string | null;
