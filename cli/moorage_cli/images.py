@@ -109,7 +109,7 @@ def download(
     """Have Moorage fetch a disk image or an ISO from a URL."""
     try:
         file = PurePosixPath(URL(url).name)
-    except ValueError as error:
+    except (ValueError, IndexError) as error:
         raise Invalid(f"{url!r} is not a URL: {error}.") from None
     if not name and not file.stem:
         raise Invalid("The URL ends in no file name. Give the image one with --name.")

@@ -75,7 +75,7 @@ def parse_url(text: str) -> URL:
         url = URL(text)
         if url.host:
             return url
-    except ValueError:
+    except (ValueError, IndexError):
         pass
     raise Invalid("`url` does not have a valid host name and port.")
 

@@ -28,7 +28,7 @@ def parse_address(text: str) -> URL:
             raise ValueError(host)
         if re.search(r"[/@?#\s]", bare) or url.explicit_port == 0:
             raise ValueError(bare)
-    except ValueError:
+    except (ValueError, IndexError):  # yarl raises the second for `[...]@`.
         raise Invalid(
             f"{text!r} is not an address. Give a host name or an IP address, such as "
             "192.0.2.10 or host.example:8443; only HTTPS is used."

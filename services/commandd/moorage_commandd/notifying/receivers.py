@@ -66,7 +66,7 @@ def check_settings(settings: ChannelSettings, secret: str) -> ChannelKind:
     try:
         url = URL(settings.url)
         parse_address(url.raw_authority)
-    except (ValueError, Invalid):
+    except (ValueError, IndexError, Invalid):
         raise Invalid("`url` must name a host, and may give a port from 1 to 65535.") from None
     if kind != "webhook" and rest.rstrip("/").count("/") + rest.count("?"):
         raise Invalid("`url` must end after the host or the port.")
