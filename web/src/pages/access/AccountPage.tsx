@@ -18,6 +18,7 @@ import { Tokens } from "./Tokens";
 
 export function AccountPage() {
   const licences = document.querySelector<HTMLLinkElement>("link[rel=license]")?.href;
+  const atHome = !session.value?.standing_in_for;
   const changePassword = (
     <ActionButton
       action={{
@@ -59,9 +60,9 @@ export function AccountPage() {
           />
         </Card>
       </div>
-      {!standalone.value && <SecondFactor />}
-      {!standalone.value && <Sessions />}
-      <Tokens />
+      {atHome && !standalone.value && <SecondFactor />}
+      {atHome && !standalone.value && <Sessions />}
+      {atHome && <Tokens />}
     </Page>
   );
 }
