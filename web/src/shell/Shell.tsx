@@ -92,11 +92,14 @@ function Sidebar() {
 
 function CurrentPage() {
   const [, slug, id = ""] = path.value.split("/");
-  const { index: Index, object: One } =
-    sections.value.find((section) => section.slug === slug) ?? {};
+  const {
+    index: Index,
+    object: One,
+    tabbed,
+  } = sections.value.find((section) => section.slug === slug) ?? {};
   // The key keeps one object's state from being shown as another's.
   if (One && UUID.test(id)) return <One key={id} id={id} />;
-  if (Index && !(One && id)) return <Index />;
+  if (Index && (tabbed || !(One && id))) return <Index />;
   return (
     <Empty icon={SearchX} title="No such page" action={<a href="/">Go to the overview</a>}>
       Check the address, or search for what you want. Your roles may not include this page.

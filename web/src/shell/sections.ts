@@ -59,6 +59,8 @@ interface Section {
   /** The page at /slug, and the page of one object at /slug/id. */
   index?: ComponentType;
   object?: ComponentType<{ id: string }>;
+  /** The page at /slug has tabs, at /slug/tab. */
+  tabbed?: boolean;
 }
 
 /** False for another estate's user at its front door, who sees nothing of this one. */
@@ -121,6 +123,7 @@ const SECTIONS: Section[] = [
     link: { label: "Estates", icon: Globe },
     index: EstatesPage,
     object: EstatePage,
+    tabbed: true,
   },
   {
     slug: "fleet",
