@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from moorage_cli import affinity, estates, vms
+from moorage_cli import affinity, backup_jobs, estates, vms
 from moorage_cli.connection import FAR, FarEstate, with_api
 from moorage_cli.estate_lookup import find_estate
 from moorage_cli.output import Json, local_time, print_json, print_list, printable, say
@@ -24,7 +24,7 @@ _OPTION = Annotated[
 def add_commands(_: typer.Typer) -> None:
     """Last, so that it finds every command."""
     estates.app.command()(reach)
-    for group in (vms.app, affinity.app):
+    for group in (vms.app, affinity.app, backup_jobs.app):
         _offer_estate(group)
 
 

@@ -1,11 +1,8 @@
 """What the tests of backup jobs share: a repository of their own, and an S3 server."""
 
 import contextlib
-import os
 import secrets
 import shutil
-import signal
-from pathlib import Path
 
 import pytest
 from estate import eventually
@@ -109,16 +106,11 @@ class S3:
 
     @contextlib.contextmanager
     def hung(self):
-        pids = [
-            int(each) for each in Path(self._peer._scope.path, "cgroup.procs").read_text().split()
-        ]
+        self._peer._scope.freeze(True)
         try:
-            for pid in pids:
-                os.kill(pid, signal.SIGSTOP)
             yield
         finally:
-            for pid in pids:
-                os.kill(pid, signal.SIGCONT)
+            self._peer._scope.freeze(False)
 
     def add_to(self, estate, *options, secret=SECRET_KEY, key=""):
         words = ["backup", "repository", "add", "s3", "--s3", self.url, "--access-key", ACCESS_KEY]

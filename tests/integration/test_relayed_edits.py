@@ -57,6 +57,15 @@ def test_every_listed_route_is_carried_out_by_the_owner_in_the_callers_name(join
     near.api("DELETE", f"{estate}{rules}/{rule['id']}")
     asked.add("list_affinity_rules")
 
+    far.cli("backup", "job", "create", "far", "--vm", vm["id"])
+    try:
+        change = ["backup", "job", "edit", "far", "--estate", far.lab.name]
+        assert near.json(*change, "--at", "sun 04:15")["schedule"]["times"] == ["04:15"]
+        assert "may not set `retention`" in near.refused(*change, "--keep", "1")
+    finally:
+        far.cli("backup", "job", "delete", "far")
+    asked.add("list_backup_jobs")
+
     entries = far.api("GET", f"/audit?actor={actor.replace(' ', '+')}&outcome=requested")["items"]
     asked |= {each["action"] for each in entries}
     assert asked == {each.name for each in OPERATIONS.values()}

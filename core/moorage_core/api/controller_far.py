@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from moorage_core.api.capabilities import MANAGE_ESTATES, READ
+from moorage_core.api.controller_backups import BackupOperations
 from moorage_core.api.controller_scheduling import SchedulingOperations as Rules
 from moorage_core.api.controller_vms import VmOperations as Near
 from moorage_core.api.operation import Api, Operation, Rep
@@ -79,3 +80,5 @@ class FarOperations(Api):
     far_create_affinity_rule = twin(Rules.create_affinity_rule)
     far_edit_affinity_rule = twin(Rules.edit_affinity_rule)
     far_delete_affinity_rule = twin(Rules.delete_affinity_rule)
+    far_list_backup_jobs = twin(BackupOperations.list_backup_jobs)
+    far_edit_backup_job = twin(BackupOperations.edit_backup_job)

@@ -15,6 +15,8 @@ RELAYED = (
     "POST /clusters/{id}/affinity-rules",
     "PATCH /clusters/{id}/affinity-rules/{rule_id}",
     "DELETE /clusters/{id}/affinity-rules/{rule_id}",
+    "GET /backup-jobs",
+    "PATCH /backup-jobs/{id}",
     "GET /tasks/{id}",
 )
 

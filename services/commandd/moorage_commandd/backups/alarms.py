@@ -9,8 +9,8 @@ from uuid import UUID
 
 import msgspec
 
-from moorage_commandd.backups.running import LATE, few
-from moorage_commandd.backups.selection import Selector, Subject
+from moorage_commandd.backups.selection import Selector, Subject, few
+from moorage_commandd.backups.timetable import LATE
 from moorage_core.contracts.backup_catalogue import Repository
 from moorage_core.contracts.backup_jobs import NO_BACKUP_TAG, BackupJob
 from moorage_core.contracts.common import VmId

@@ -44,8 +44,12 @@ class Entry(msgspec.Struct, frozen=True):
         folder = self.report.folder if self.folder is None else self.folder
         return Scope(cluster_id=self.cluster_id, folder=folder)
 
+    @property
+    def when(self) -> str:
+        return f"{self.taken_at:%Y-%m-%d %H:%M} UTC"
+
     def __str__(self) -> str:
-        return f"the backup of {self.report.vm_name} from {self.taken_at:%Y-%m-%d %H:%M} UTC"
+        return f"the backup of {self.report.vm_name} from {self.when}"
 
     def shown(self) -> Backup:
         point = self.report

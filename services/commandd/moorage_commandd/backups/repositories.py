@@ -1,7 +1,8 @@
 """The repositories that this estate has the keys of, and the hosts through which it reads them."""
 
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 from uuid import UUID, uuid4
@@ -17,10 +18,10 @@ from moorage_commandd.people.tables import require_revision
 from moorage_commandd.sealing import Sealer
 from moorage_core.api.host import HostApi
 from moorage_core.contracts.backup_catalogue import AddRepository, EditRepository, Repository
-from moorage_core.contracts.common import DatastoreId
+from moorage_core.contracts.common import DatastoreId, HostId
 from moorage_core.contracts.fleet import Host
 from moorage_core.contracts.restore_points import OpenedRepository, OpenRepository, RepositoryAccess
-from moorage_core.errors import Conflict, Failed, Invalid, NoSuchMethod, NotFound, Unreachable
+from moorage_core.errors import Conflict, Failed, Invalid, NotFound, Unreachable, Unsupported
 
 T = TypeVar("T")
 
@@ -74,6 +75,17 @@ async def require_hosts(queries: Queries, datastore: DatastoreId | None) -> list
     raise Conflict(f"The backup repository cannot be reached: no host {lack}.")
 
 
+@contextmanager
+def if_up_to_date(links: Links, host: HostId) -> Iterator[None]:
+    try:
+        yield
+    except NotFound as error:
+        if not str(error).startswith("Nothing is at "):
+            raise
+        name = links.get(host).peer.name
+        raise Unsupported(f"{name} needs an update before it can back up or restore.") from None
+
+
 class Repositories:
     def __init__(self, database: Database, sealer: Sealer, links: Links) -> None:
         self._database = database
@@ -94,9 +106,10 @@ class Repositories:
         for host in others:
             try:
                 return await call(HostApi(self._links.get(host.id)))
-            except (NotFound, NoSuchMethod, Unreachable):
+            except (NotFound, Unreachable):
                 continue
-        return await call(HostApi(self._links.get(last.id)))
+        with if_up_to_date(self._links, last.id):
+            return await call(HostApi(self._links.get(last.id)))
 
     async def add(self, request: AddRepository) -> Opened:
         present = await all_repositories(self._database)

@@ -7,6 +7,7 @@ import msgspec
 
 from moorage_commandd.backups import catalogue, placing
 from moorage_commandd.backups.catalogue import Entry
+from moorage_commandd.backups.repositories import if_up_to_date
 from moorage_commandd.backups.taking import require_reach
 from moorage_commandd.backups.works import Works
 from moorage_commandd.database import Queries
@@ -26,7 +27,12 @@ from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, VmId
 from moorage_core.contracts.fleet import CreateVm, Host, StartVm
 from moorage_core.contracts.hardware import NewHardware, NewNic
 from moorage_core.contracts.host import HaltVm, VmJob
-from moorage_core.contracts.restore_points import PointContents, RestoreAsVm, RestoreInPlace
+from moorage_core.contracts.restore_points import (
+    PointContents,
+    PointRef,
+    RestoreAsVm,
+    RestoreInPlace,
+)
 from moorage_core.contracts.tasks import Target, Task
 from moorage_core.errors import Conflict, Forbidden, Invalid, MoorageError
 from moorage_core.public.callers import Caller
@@ -102,7 +108,8 @@ async def _plan_new(
     source = id, entry.repository_id, entry.report.id, request.networks, request.start
     order = AsNew(*source, request.name, folder, found.host.id, found.datastore.id)
     target = Target(kind="vm", id=id, name=request.name)
-    heading = Heading(AS_NEW, f"Restore {entry} as {request.name} on {found.host.name}", target)
+    title = f"Restore {entry.report.vm_name} as {request.name} on {found.host.name}"
+    heading = Heading(AS_NEW, f"{title}, from {entry.when}", target)
     return Plan(heading, [Delegated.to(AS_NEW, order, found.host.id)])
 
 
@@ -137,7 +144,7 @@ async def plan_in_place(
         vm.id, entry.repository_id, entry.report.id, request.networks, request.start, request.force
     )
     target = Target(kind="vm", id=vm.id, name=vm.name)
-    heading = Heading(IN_PLACE, f"Restore {entry} in place", target)
+    heading = Heading(IN_PLACE, f"Restore {vm.name} in place, to {entry.when}", target)
     return Plan(heading, [Delegated.to(IN_PLACE, order, vm.host_id)])
 
 
@@ -153,7 +160,8 @@ async def restore_new(works: Works, means: Means, order: AsNew) -> None:
                 datastore_id=order.datastore_id,
                 networks=order.networks,
             )
-            await means.run_job(order.host_id, HostApi.restore_as_vm, request)
+            with if_up_to_date(means.links, order.host_id):
+                await means.run_job(order.host_id, HostApi.restore_as_vm, request)
     await _finish(works, means, order, order.host_id)
 
 
@@ -164,16 +172,22 @@ async def restore_in_place(works: Works, means: Means, order: InPlace) -> None:
         async with works.turns.sharing(means, order.repository_id, urgent=True):
             repository = await works.repositories.open(order.repository_id)
             await require_reach(works.database, repository, host)
-            stopping = replace(means, part="stop")
-            if order.force and await stopping.begins_now():
-                await stopping.run_job(host, HostApi.stop_vm, HaltVm(id=order.id, force=True))
+            if order.force and "stopped" not in means.progress.memo:
+                # No VM is powered off for a point that its host cannot read.
+                point = PointRef(repository=repository.access, point_id=order.snapshot)
+                with if_up_to_date(means.links, host):
+                    await means.call(host, HostApi.describe_point, point)
+                halt = HaltVm(id=order.id, force=True)
+                await replace(means, part="stop").run_job(host, HostApi.stop_vm, halt)
+                means.progress.memo["stopped"] = ""
             request = RestoreInPlace(
                 repository=repository.access,
                 point_id=order.snapshot,
                 id=order.id,
                 networks=order.networks,
             )
-            await means.run_job_once(host, HostApi.restore_in_place, request)
+            with if_up_to_date(means.links, host):
+                await means.run_job_once(host, HostApi.restore_in_place, request)
     await _finish(works, means, order, host)
 
 

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from uuid import UUID
 
 import msgspec
 
 from moorage_commandd.backups import catalogue, jobs, proving, selection, taking, tending
-from moorage_commandd.backups.selection import Selector, Subject
-from moorage_commandd.backups.timetable import next_after
+from moorage_commandd.backups.selection import Selector, Subject, few
+from moorage_commandd.backups.timetable import LATE, next_after
 from moorage_commandd.backups.works import Works
 from moorage_commandd.database import Queries
 from moorage_commandd.tasks.delegated import Delegated
@@ -29,18 +29,11 @@ from moorage_core.public.callers import Origin
 from moorage_core.public.wording import THE_CONTROLLER, Heading
 
 WORKER = "backup.job"
-LATE = timedelta(minutes=15)
-_NAMED = 5
 
 
 class Order(msgspec.Struct, frozen=True):
     id: UUID
     test: bool
-
-
-def few(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 async def _under_way(queries: Queries, kind: str, id: UUID) -> bool:

@@ -12,6 +12,8 @@ from moorage_core.contracts.backup_jobs import NO_BACKUP_TAG, VmSelection
 from moorage_core.contracts.common import HostId, VmId
 from moorage_core.contracts.restore_points import RESTORE_TEST_TAG
 
+_NAMED = 5
+
 
 class Subject(msgspec.Struct, frozen=True):
     """A VM that can be backed up. It has `lost` its backups if it had some, and has none."""
@@ -45,6 +47,11 @@ class Selector:
         tagged = not self._tags.isdisjoint(map(str.casefold, vm.tags))
         matches = self._all or tagged or not self._folders.isdisjoint(around)
         return vm.id in self._ids or (matches and not vm.opted_out)
+
+
+def few(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
 
 
 def spread(vms: Iterable[Subject]) -> list[Subject]:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from moorage_core.contracts.backup_jobs import Timetable, Weekday
 from moorage_core.errors import Invalid
 
+LATE = timedelta(minutes=15)
 _WEEK = get_args(Weekday)
 
 

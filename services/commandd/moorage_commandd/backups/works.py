@@ -8,7 +8,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from moorage_commandd.backups.catalogue import Entry
-from moorage_commandd.backups.repositories import Repositories
+from moorage_commandd.backups.repositories import Repositories, if_up_to_date
 from moorage_commandd.backups.turns import Turns, pause
 from moorage_commandd.database import as_json
 from moorage_commandd.inventory import hosts
@@ -70,7 +70,9 @@ class Works:
             await means.save()
             try:
                 # A host that was only out of touch still has the job, and must not get a second.
-                return await attempt(replace(means, part=f"{host} {memo.get('busy')}"), host)
+                part = f"{host} {memo.get('busy')}"
+                with if_up_to_date(means.links, host):
+                    return await attempt(replace(means, part=part), host)
             except MoorageError as error:
                 if means.progress.cancel_requested or tries >= _ATTEMPTS:
                     raise

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.operation import Operation
 from moorage_core.api.relayed import is_relayed
+from moorage_core.contracts.backup_jobs import EditBackupJob
 from moorage_core.contracts.fleet import EditVm
 from moorage_core.contracts.hardware import HardwareChange
 from moorage_core.errors import Forbidden
@@ -22,6 +23,8 @@ FIELDS: dict[type[Struct], set[str]] = {
         *("id", "idempotency_key", "revision", "name", "notes", "tags", "folder", "template"),
         *("protected", "priority", "autostart", "start_order", "start_delay_s", "hardware"),
     },
+    # Only when it runs. The rest could delete the owner's backups, or send them elsewhere.
+    EditBackupJob: {"id", "revision", "name", "enabled", "schedule", "test_schedule", "no_tests"},
     HardwareChange: {
         *("vcpus", "memory_mib", "cores_per_socket", "threads_per_core", "cpu_model", "boot_order"),
         *("eject", "insert_guest_tools", "add_disks", "grow_disks", "detach_disks", "remove_nics"),

@@ -118,7 +118,7 @@ export function JobDialog({ job, vms }: { job?: BackupJob; vms: NamedVm[] }) {
     >
       <div class="field-row">
         <TextField name="name" label="Name" maxLength={128} {...part(form, "name")} />
-        <RepositoryField {...part(form, "repository")} />
+        <RepositoryField settled={Boolean(job)} {...part(form, "repository")} />
       </div>
       <h3>VMs</h3>
       <Checkbox label="All VMs" hint="But those tagged no-backup." {...part(form, "all")} />

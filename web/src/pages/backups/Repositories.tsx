@@ -93,15 +93,22 @@ export function Repositories() {
   );
 }
 
-/** The empty string is the default one. */
-export function RepositoryField(chosen: Value<string>) {
+/** The empty string is the default one. It is not offered once a choice is `settled`. */
+export function RepositoryField({ settled, ...chosen }: Value<string> & { settled?: boolean }) {
   const all = useSnapshot(() => readAll(api.list_repositories), []).data ?? [];
   const usual = all.find(({ is_default }) => is_default);
   const choices = [
     { value: "", label: usual ? `The default, ${usual.name}` : "The default" },
     ...all.map(({ id, name }) => ({ value: id, label: name })),
   ];
-  return <SelectField name="repository_id" label="Repository" choices={choices} {...chosen} />;
+  return (
+    <SelectField
+      name="repository_id"
+      label="Repository"
+      choices={choices.slice(settled ? 1 : 0)}
+      {...chosen}
+    />
+  );
 }
 
 function Key({ repository, password }: RepositoryKey) {
@@ -201,7 +208,13 @@ function Add() {
             name="datastore_id"
             label="Datastore"
             hint="Best one that the VMs are not on."
-            choices={offered("Choose…", readableFrom().map(datastoreChoice), datastore)}
+            choices={offered(
+              "Choose…",
+              readableFrom()
+                .filter(({ kind }) => kind !== "hci")
+                .map(datastoreChoice),
+              datastore,
+            )}
             {...part(form, "datastore")}
           />
           <TextField
@@ -214,7 +227,7 @@ function Add() {
       )}
       <TextField
         name="password"
-        label="Key"
+        label="Repository key"
         hint="To attach a repository that exists. Left empty, a new one is made."
         secret
         optional

@@ -1,6 +1,6 @@
 import { Archive } from "lucide-preact";
 import { api } from "../../api/client";
-import type { RestoreTest, Vm } from "../../api/generated/records";
+import type { Vm } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card, Facts } from "../../components/Card";
@@ -62,29 +62,33 @@ export function VmBackups({ vm }: { vm: Vm }) {
                     ? `${moment(test.at)}, of the backup from ${moment(test.taken_at)}. ${test.detail}`
                     : "None has run. A test restores a backup, boots it with no network, and removes it."}
                 </p>
-                {test?.has_screenshot && trusted && <Screenshot id={vm.id} test={test} />}
               </Card>
             </div>
           </>
         )}
       </Loaded>
       {trusted && <Points vm={vm} />}
+      {trusted && reading.data?.test?.has_screenshot && (
+        <Screenshot key={reading.data.test.at} id={vm.id} />
+      )}
     </>
   );
 }
 
-function Screenshot({ id, test }: { id: string; test: RestoreTest }) {
-  const reading = useSnapshot(() => api.get_boot_screenshot({ id }), [id, test.at]);
+function Screenshot({ id }: { id: string }) {
+  const reading = useSnapshot(() => api.get_boot_screenshot({ id }), [id]);
   return (
-    <Loaded reading={reading}>
-      {({ png }) => (
-        <img
-          class="boot-screenshot"
-          alt="The screen of the restored copy"
-          src={`data:image/png;base64,${png}`}
-        />
-      )}
-    </Loaded>
+    <Card title="The screen at the last restore test">
+      <Loaded reading={reading}>
+        {({ png }) => (
+          <img
+            class="boot-screenshot"
+            alt="The screen of the restored copy"
+            src={`data:image/png;base64,${png}`}
+          />
+        )}
+      </Loaded>
+    </Card>
   );
 }
 
