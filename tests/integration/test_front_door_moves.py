@@ -1,5 +1,6 @@
 """Near stands in at far's front door, with a real DNS server, CA and directory."""
 
+import shutil
 import socket
 import ssl
 import time
@@ -92,6 +93,7 @@ def factor(joined):
     guarded.api("PUT", "/account/second-factor", {"code": codes.now()})
     yield codes
     peer.stop()
+    shutil.rmtree(peer.folder)
     for side in joined:
         side.mend()
         side.api("DELETE", "/sign-in/directory")
@@ -217,6 +219,34 @@ def test_the_front_door_moves_and_returns(joined, zones, factor):
     assert near.json("estate", "reach")["held"][0]["shared"] == []
     kept = "SELECT count(sealed_people) FROM standing_in"
     eventually(lambda: near.sql(kept).stdout.strip() == "0")
+
+
+def test_the_owner_waits_out_the_claim_of_a_stand_in_that_died(joined, zones, factor):
+    near, far = joined
+    zones.add_to(far, "front.localhost")
+    far.cli("door", "front", "set", NAME, "--address", address(far), *QUICK)
+    far.cli("door", "front", "share", near.lab.name)
+    eventually(lambda: offered(near))
+    near.cli("door", "stand-in", far.lab.name, NAME, "--address", address(near))
+    kept = "SELECT count(sealed_people) FROM standing_in"
+    eventually(lambda: near.sql(kept).stdout.strip() == "1")
+    far.lab.power_off("controller")
+    eventually(lambda: offered(near)["state"] == "standing-in", 60)
+
+    # It carries on from what it has stored. No verifiers were shared.
+    near.lab.power_off("controller")
+    near.lab.power_on("controller")
+    eventually(lambda: arrive(near, "direct").status == 200, 60, pause=1)
+    assert "was not given it" in arrive(near, "reader").json["detail"]
+
+    near.lab.power_off("controller")
+    died_at = time.monotonic()
+    far.lab.power_on("controller")
+    held = {"addresses": [address(near)], "holder": near.lab.name}
+    eventually(lambda: far.api("GET", "/doors")["front"]["pointing"] == held)
+    eventually(lambda: zones.dig(NAME) == [address(far)], 90, pause=1)
+    assert time.monotonic() - died_at >= 60
+    assert zones.dig(CLAIM, "TXT") == []
 
 
 def sees_nothing_of(near, admin):

@@ -111,8 +111,9 @@ def zones_fixture(pair):
         pair.near.on("controller", "resolvectl", "dns", route["dev"], made.address)
         pair.near.on("controller", "resolvectl", "domain", route["dev"], f"~{ZONES[0]}")
         yield made
+        for side in pair:
+            side.mend()
         pair.near.on("controller", "resolvectl", "revert", route["dev"])
-        pair.far.mend()
         doors = pair.far.api("GET", "/doors")
         for each in doors["nodes"]:
             pair.far.api("DELETE", f"/doors/hosts/{each['id']}")

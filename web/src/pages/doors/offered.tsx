@@ -74,7 +74,7 @@ export function Offered({ door }: { door: OfferedDoor }) {
             "Certified until": certified(door.valid_until),
           }),
           ...(probes && {
-            "Its controller, directly": probe(probes.direct),
+            "Direct probe": probe(probes.direct),
             "Through its hosts": probe(probes.through_hosts),
           }),
         }}
