@@ -90,7 +90,7 @@ def test_a_vmdk_ova_boots_with_its_devices_and_properties_and_then_on_virtio(est
     assert (vm["name"], vm["memory_mib"], vm["folder"]) == ("web", 192, "In")
     assert [(e["mac"], e["model"]) for e in vm["nics"]] == [(MAC, "e1000e")]
     assert int(estate.on("host2", "du", "-m", vm["disks"][0]["path"]).split()[0]) < 64
-    assert "hush" not in estate.sql("TABLE tasks").stdout + estate.cli("audit", "list", "--json")
+    assert "hush" not in estate.sql("TABLE tasks").stdout + str(estate.api("GET", "/audit"))
     assert f"web already has the MAC address {MAC}" in estate.refused("vm", "import", package)
 
     boot(estate, vm)
@@ -141,7 +141,7 @@ def test_each_kind_of_disk_arrives_byte_for_byte_by_upload_and_from_a_datastore(
     estate.on("host1", *write, f"{SHARED}/esx/snap.vmdk")
     for name in ("a.raw", "a.qcow2", "a.vhdx", "split.vmdk", "snap.vmdk"):
         for words in ([shelf / name], [f"esx/{name}", "--from", "shared"]):
-            vm = imported(estate, *words)
+            vm = imported(estate, *words, *ON_HOST2)
             assert_holds(estate, vm, later if name == "snap.vmdk" else DATA)
 
 

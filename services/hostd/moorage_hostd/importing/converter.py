@@ -15,6 +15,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 FIRST_FILE = 4096
 """The files get the numbers from here on. The first is the one that is written."""
@@ -45,7 +46,8 @@ def main() -> None:
     threading.Thread(target=_stop_when_left, args=(hostd, process), daemon=True).start()
     if output:
         threading.Thread(target=_keep_flushing, args=(output,), daemon=True).start()
-    hostd.send(b"\0%d" % process.wait(), socket.MSG_NOSIGNAL)
+    with suppress(ConnectionError):
+        hostd.send(b"\0%d" % process.wait())
 
 
 def _forbid_writing_but_to(output: int | None) -> None:
@@ -64,10 +66,9 @@ def _forbid_writing_but_to(output: int | None) -> None:
 
 
 def _stop_when_left(hostd: socket.socket, process: "subprocess.Popen[bytes]") -> None:
-    try:
+    with suppress(ConnectionError):
         hostd.recv(1)
-    finally:
-        process.kill()
+    process.kill()
 
 
 def _keep_flushing(output: int) -> None:

@@ -20,6 +20,7 @@ from moorage_hostd import qemu_img
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.importing.converter import FILES_AT_ONCE, FIRST_FILE
 from moorage_hostd.lanes import Lane
+from moorage_hostd.layout import SHARED_MODE
 from moorage_hostd.pooled.names import is_pointer
 
 SOCKET = "/run/moorage-convert"
@@ -58,6 +59,7 @@ async def convert(
                     "raw", {"driver": "nbd", "server": {"type": "fd", "str": str(FIRST_FILE)}}
                 )
         else:
+            await target.files.run(partial(disk.chmod, SHARED_MODE))
             await target.files.run(partial(_hand_over, converter, [disk]))
             await run("qcow2", _file(FIRST_FILE))
 
