@@ -12,6 +12,7 @@ import { addDatastore } from "../pages/datastores/actions";
 import { addHost } from "../pages/hosts/actions";
 import { deployController } from "../pages/hosts/DeployController";
 import { createVm } from "../pages/vms/create/CreateVm";
+import { importVms } from "../pages/vms/importing/ImportVms";
 import { navigate } from "../state/location";
 import { mayCall, seesClusters } from "../state/permission";
 import { theme } from "../state/preferences";
@@ -58,8 +59,8 @@ function ThemeSwitch() {
 
 function NewMenu() {
   const actions = standalone.value
-    ? [createVm(), addDatastore(), deployController()]
-    : [createVm(), addHost(), createCluster, addDatastore()];
+    ? [createVm(), importVms(), addDatastore(), deployController()]
+    : [createVm(), importVms(), addHost(), createCluster, addDatastore()];
   if (!actions.some(({ operation }) => mayCall(operation!))) return null;
   return <Menu look="quiet" icon={Plus} label="New" actions={actions} />;
 }

@@ -62,7 +62,7 @@ class Exports:
     async def _pack(
         self, id: VmId, home: Datastore, room: Path, progress: Progress
     ) -> list[Member]:
-        """The descriptor and the disks. The VM can start again as soon as they are made."""
+        """Returns the descriptor and the disks."""
         packed: list[PackedDisk] = []
 
         def report(percent: int) -> None:

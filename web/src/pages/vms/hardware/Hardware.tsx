@@ -63,7 +63,7 @@ export function Hardware({ vm }: Props) {
               Firmware: vm.firmware.toUpperCase() + (vm.secure_boot ? " with Secure Boot" : ""),
               TPM: vm.tpm ? "Yes" : "None",
               "Boot order": vm.boot_order.map((each) => BOOT_DEVICES[each]).join(", ") || "Not set",
-              "Cloud-init": vm.cloud_init ? "Has a seed" : "None",
+              "Seed disc": vm.cloud_init ? "For cloud-init or OVF properties" : "None",
             }}
           />
         </Card>

@@ -19,7 +19,7 @@ import { reportSuccess } from "../../../state/toasts";
 import { stoppable } from "../../../state/transfer";
 import { createVm } from "../create/CreateVm";
 import { Machines, Networks, Properties } from "./choices";
-import { choicesRequest, isChosen, NO_CHOICES, sourceRequest, wantedVms } from "./form";
+import { choicesRequest, isChosen, NO_CHOICES, NO_SOURCE, sourceRequest, wantedVms } from "./form";
 import type { Place, SourceForm } from "./form";
 import { Result } from "./Result";
 import { Destination, Source } from "./Source";
@@ -33,31 +33,25 @@ export const importVms = (): Action => ({
 });
 
 function ImportVms() {
-  const source = useValue<SourceForm>({ datastoreId: "", path: "", files: [], configuration: "" });
+  const source = useValue(NO_SOURCE);
   const place = useValue<Place>({ hostId: "", datastoreId: "", folder: "" });
   const choices = useValue(NO_CHOICES);
   const [reviewed, setReviewed] = useState<{ question: string; plan: ImportPlan }>();
   const [task, setTask] = useState<Task>();
   const { sent, run } = useTransfer();
 
-  const files = source.value.files.map(({ name, size, lastModified }) => [
-    name,
-    size,
-    lastModified,
-  ]);
   const found = useSnapshot(
     async (stop) =>
       isChosen(source.value) ? api.plan_import(await sourceRequest(source.value), stop) : undefined,
-    [source.value, files],
+    [source.value],
   );
   const plan = found.data;
   const chosen = plan && choicesRequest(choices.value, place.value, plan);
-  const question = JSON.stringify([source.value, files, chosen]);
-  const request = async () => ({ ...(await sourceRequest(source.value)), ...chosen });
+  const question = JSON.stringify([source.value, chosen]);
   const body = new File(source.value.datastoreId ? [] : source.value.files, "package");
 
   async function submit() {
-    const begun = await api.import_vms(await request());
+    const begun = await api.import_vms({ ...(await sourceRequest(source.value)), ...chosen });
     setTask(begun);
     if (body.size > 0) await run((onSent) => stoppable(() => send(begun, body, onSent)));
     await underWay(begun, ({ target }) =>
@@ -81,8 +75,8 @@ function ImportVms() {
           choices.onChange(NO_CHOICES);
         }}
       />
-      {reading}
       <Destination {...place} />
+      {reading}
     </>
   );
   const review = () =>
@@ -94,13 +88,7 @@ function ImportVms() {
         </div>
       </>
     ) : (
-      none || (
-        <Review
-          question={question}
-          load={async (stop) => api.plan_import(await request(), stop)}
-          onSeen={setReviewed}
-        />
-      )
+      none || <Review source={source.value} chosen={chosen} onSeen={setReviewed} />
     );
   const { hostId } = place.value;
   return (
@@ -142,13 +130,17 @@ async function send(task: Task, body: Blob, onSent: (bytes: number) => void) {
 }
 
 interface ReviewProps {
-  question: string;
-  load: (stop: AbortSignal) => Promise<ImportPlan>;
+  source: SourceForm;
+  chosen?: ReturnType<typeof choicesRequest>;
   onSeen: (seen: { question: string; plan: ImportPlan }) => void;
 }
 
-function Review({ question, load, onSeen }: ReviewProps) {
-  const reading = useSnapshot(load, [question]);
+function Review({ source, chosen, onSeen }: ReviewProps) {
+  const question = JSON.stringify([source, chosen]);
+  const reading = useSnapshot(
+    async (stop) => api.plan_import({ ...(await sourceRequest(source)), ...chosen }, stop),
+    [source, chosen],
+  );
   const plan = reading.data;
   useEffect(() => plan && onSeen({ question, plan }), [question, plan, onSeen]);
   return <Read reading={reading}>{(plan) => <Result plan={plan} />}</Read>;

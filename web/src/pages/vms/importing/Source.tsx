@@ -1,7 +1,7 @@
 import { api } from "../../../api/client";
 import type { ImportPlan } from "../../../api/generated/records";
 import { standalone } from "../../../api/role";
-import { Field, SelectField, TextField } from "../../../components/Field";
+import { choicesOf, Field, SelectField, TextField } from "../../../components/Field";
 import { part, type Value } from "../../../components/value";
 import { hosts } from "../../../state/inventory";
 import { useSnapshot } from "../../../state/snapshot";
@@ -10,12 +10,16 @@ import { datastoreChoice, offered, readableFrom } from "../../datastores/choices
 import { fullName } from "../../datastores/state";
 import { FolderField } from "../folders";
 import type { Place, SourceForm } from "./form";
-import { isImportable } from "./packageFiles";
+import { isImportable, isPackage, mainOf } from "./packageFiles";
 
 export function Source({ plan, ...form }: Value<SourceForm> & { plan?: ImportPlan }) {
-  const { datastoreId, files, configuration } = form.value;
-  // A configuration is of one package.
-  const afresh = { ...form, value: { ...form.value, configuration: "" } };
+  const { datastoreId, path, files, configuration } = form.value;
+  // A configuration and a format are of one package.
+  const afresh: Value<SourceForm> = {
+    ...form,
+    value: { ...form.value, configuration: "", format: "" },
+  };
+  const main = datastoreId ? path : mainOf(files)?.name;
   const stores = readableFrom().map((each) => ({ value: each.id, label: fullName(each) }));
   const shown = configuration || (plan?.configuration ?? "");
   return (
@@ -46,11 +50,29 @@ export function Source({ plan, ...form }: Value<SourceForm> & { plan?: ImportPla
               type="file"
               multiple
               onChange={(event) =>
-                part(afresh, "files").onChange([...(event.currentTarget.files ?? [])])
+                form.onChange({
+                  ...afresh.value,
+                  files: [...(event.currentTarget.files ?? [])],
+                  pickedAt: Date.now(),
+                })
               }
             />
           )}
         </Field>
+      )}
+      {main && !isPackage(main) && (
+        <SelectField
+          name="source.format"
+          label="Format of the disk"
+          choices={choicesOf({
+            "": "As its name ends",
+            qcow2: "qcow2",
+            raw: "raw",
+            vmdk: "VMDK",
+            vhdx: "VHDX",
+          })}
+          {...part(form, "format")}
+        />
       )}
       {plan && plan.configurations.length > 0 && (
         <SelectField

@@ -38,10 +38,11 @@ export function Machines({ plan, ...choices }: Props) {
               <SelectField
                 name={`${name}.disk_bus`}
                 label="Disk bus"
-                choices={busChoices("One that needs no new driver")}
+                choices={busChoices("The nearest to its own")}
                 {...part(form, "bus")}
               />
             </div>
+            <Checkbox label="The guest is Windows" {...part(form, "windows")} />
           </>
         )}
       </div>

@@ -1,5 +1,10 @@
 import type { Request } from "../../../api/client";
-import type { ImportPlan, PlannedVm, VmChoice } from "../../../api/generated/records";
+import type {
+  ImportPlan,
+  PackageSource,
+  PlannedVm,
+  VmChoice,
+} from "../../../api/generated/records";
 import { sizeInMib, sizeOf, type Size } from "../../../components/Field";
 import type { Bus } from "../hardware/DiskFields";
 import { descriptorOf, isImportable, mainOf } from "./packageFiles";
@@ -9,7 +14,10 @@ export interface SourceForm {
   datastoreId: string;
   path: string;
   files: File[];
+  /** Tells one choice of files from another, which as JSON all look alike. */
+  pickedAt?: number;
   configuration: string;
+  format: NonNullable<PackageSource["format"]> | "";
 }
 
 export interface VmForm {
@@ -19,6 +27,7 @@ export interface VmForm {
   memory: Size;
   firmware: PlannedVm["firmware"];
   bus: Bus;
+  windows: boolean;
 }
 
 /** Only what the operator has changed. `properties` go by VM, and then by key. */
@@ -35,6 +44,13 @@ export interface Place {
   folder: string;
 }
 
+export const NO_SOURCE: SourceForm = {
+  datastoreId: "",
+  path: "",
+  files: [],
+  configuration: "",
+  format: "",
+};
 export const NO_CHOICES: Choices = { vms: {}, networks: {}, properties: {}, keepMacs: true };
 
 /** The keys are a package's text, and so may be `constructor`. */
@@ -49,32 +65,34 @@ export const vmForm = (choices: Choices, vm: PlannedVm): VmForm =>
     memory: sizeOf(vm.memory_mib),
     firmware: vm.firmware,
     bus: "",
+    windows: vm.windows,
   };
 
 export const wantedVms = (choices: Choices, { vms }: ImportPlan) =>
   vms.filter((vm) => vmForm(choices, vm).wanted);
 
-export const isChosen = ({ datastoreId, path, files }: SourceForm) =>
-  datastoreId ? isImportable(path) : files.length > 0;
+export const isChosen = ({ datastoreId, path, files, format }: SourceForm) =>
+  datastoreId ? isImportable(path) || format !== "" : files.length > 0;
 
 export async function sourceRequest(form: SourceForm): Promise<Request<"import_vms">> {
-  const configuration = form.configuration || null;
+  const how = { configuration: form.configuration || null, format: form.format || null };
   const main = mainOf(form.files);
   if (form.datastoreId || !main) {
-    return { source: { datastore_id: form.datastoreId, path: form.path, configuration } };
+    return { source: { datastore_id: form.datastoreId, path: form.path, ...how } };
   }
   const files = form.files.map(({ name, size }) => ({ name, size_bytes: size }));
   return {
-    source: { path: main.name, files, configuration },
+    source: { path: main.name, files, ...how },
     descriptor: await descriptorOf(main),
   };
 }
 
 export function choicesRequest(choices: Choices, place: Place, plan: ImportPlan) {
   const vms = wantedVms(choices, plan).map((vm): VmChoice => {
-    const { name, vcpus, memory, firmware, bus } = vmForm(choices, vm);
+    const { name, vcpus, memory, bus, ...form } = vmForm(choices, vm);
     const sizes = { vcpus: Number(vcpus), memory_mib: sizeInMib(memory) };
-    return { source: vm.source, name: name.trim(), ...sizes, firmware, disk_bus: bus || null };
+    const devices = { firmware: form.firmware, windows: form.windows, disk_bus: bus || null };
+    return { source: vm.source, name: name.trim(), ...sizes, ...devices };
   });
   const networks = Object.entries(choices.networks).map(([source, network]) => ({
     source,

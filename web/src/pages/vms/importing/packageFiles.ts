@@ -13,6 +13,8 @@ const MOST_READ = 4 * 1024 * 1024 + 1;
 export const isImportable = (name: string) =>
   [OVA, DESCRIPTOR, DISK].some((kind) => kind.test(name));
 
+export const isPackage = (name: string) => OVA.test(name) || DESCRIPTOR.test(name);
+
 /** Of a disk in several files, the smallest is the one that lists the others. */
 export function mainOf(files: File[]): File | undefined {
   const bySize = files.toSorted((a, b) => a.size - b.size);
