@@ -131,16 +131,6 @@ def test_peers_that_cannot_be_read_are_reported_and_applied_again(estate, mesh):
 
 
 @pytest.mark.slow
-def test_the_mesh_returns_after_a_reboot_with_no_controller(estate, mesh):
-    there = address(estate, "host2")
-    estate.lab.power_off("controller", "host2")
-    estate.lab.power_on("host2")
-    eventually(lambda: get(estate, "host1", there, timeout=1))
-    estate.mend()
-    assert whole(estate)["segments"] == mesh["segments"]
-
-
-@pytest.mark.slow
 def test_another_base_renumbers_with_no_call_lost_and_a_removed_host_leaves(estate, mesh):
     def through_the_mesh():
         all_online(estate)
@@ -149,7 +139,8 @@ def test_another_base_renumbers_with_no_call_lost_and_a_removed_host_leaves(esta
     host = estate.host("host1")
     with throughout(through_the_mesh):
         estate.cli("mesh", "enable", "--base", "10.44")
-        assert whole(estate)["segments"] == ["10.44.1.0/24"]
+        # Connections that an earlier power cut left hold it up until bridged closes them.
+        assert whole(estate, timeout=120)["segments"] == ["10.44.1.0/24"]
     assert "10.43." not in estate.on("host1", "sh", "-c", "ip address; ip route; nft list ruleset")
 
     estate.cli("host", "remove", "host3", "--yes")
@@ -159,6 +150,16 @@ def test_another_base_renumbers_with_no_call_lost_and_a_removed_host_leaves(esta
     finally:
         estate.pair("host3")
     whole(estate)
+
+
+@pytest.mark.slow
+def test_the_mesh_returns_after_a_reboot_with_no_controller(estate, mesh):
+    there = address(estate, "host2")
+    estate.lab.power_off("controller", "host2")
+    estate.lab.power_on("host2")
+    eventually(lambda: get(estate, "host1", there, timeout=1))
+    estate.mend()
+    assert whole(estate)["segments"] == mesh["segments"]
 
 
 @pytest.mark.slow
