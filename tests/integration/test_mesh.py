@@ -84,7 +84,13 @@ def test_a_setting_that_cannot_work_is_refused(estate, words, reason):
 
 
 @pytest.mark.slow
-def test_a_cut_mesh_is_found_and_costs_no_call_and_no_liveness(estate, mesh):
+def test_a_cut_mesh_is_found_and_costs_no_call_no_liveness_and_no_failover(
+    estate, ha, mesh, new_vm
+):
+    vm = new_vm("guarded", "--protected", "--datastore", "shared", host="host1", image=None)
+    estate.cli("vm", "start", vm["id"])
+    qemu = ["cat", f"/run/libvirt/qemu/{vm['id']}.pid"]
+    before = estate.on("host1", *qemu)
     assert failures(estate) == {}
     with throughout(lambda: all_online(estate)):
         estate.lab.cut("host1", "mesh")
@@ -93,13 +99,15 @@ def test_a_cut_mesh_is_found_and_costs_no_call_and_no_liveness(estate, mesh):
         found = failures(estate)
         assert set(found) == {(name, "mesh") for name in estate.lab.machines}
         assert found["host2", "mesh"].startswith("No answer comes from host1. Check UDP port")
-        estate.lab.heal("host1", "mesh")
 
         estate.lab.cut("controller", "mesh")
         eventually(lambda: {each["calls"] for each in nodes(estate).values()} == {None, "https"})
         eventually(lambda: "mesh does not work on host2" in str(estate.api("GET", "/alarms")))
-        estate.lab.heal("controller", "mesh")
+        for machine in ("host1", "controller"):
+            estate.lab.heal(machine, "mesh")
         whole(estate)
+    assert estate.on("host1", *qemu) == before
+    estate.cli("vm", "delete", vm["id"], "--force", "--yes")
 
 
 @pytest.mark.slow

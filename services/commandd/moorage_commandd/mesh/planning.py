@@ -71,15 +71,9 @@ class Mesh:
 
     async def own_address(self) -> str:
         """The one from which it calls its hosts or, with none, other estates."""
-        hosts = [
-            seen.address for id, seen in self.state.sighted().items() if id != self._estates.id
-        ]
+        hosts = sorted(link.peer.address for link in self._parts.links)
         far = [node.address for each in self._estates.all() for node in each.card.nodes[:1]]
-        for each in [
-            *filter(None, hosts),
-            *(link.peer.address for link in self._parts.links),
-            *far,
-        ]:
+        for each in [*hosts, *far]:
             with suppress(MoorageError):
                 if (towards := await address_in(each)) and (found := own_address(towards)):
                     return found
@@ -138,9 +132,8 @@ class Mesh:
                 self._sightings = dict(self._sightings.items() - sightings.items())
             self._attend_to(links)
             self._route()
-            if self._told != (
-                told := self.is_routed() and all(n.told for n in self.nodes.values())
-            ):
+            told = self.is_routed() and all(node.told for node in self.nodes.values())
+            if told != self._told:
                 self._told = told
                 self._estates.announce()
 

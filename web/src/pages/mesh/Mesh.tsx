@@ -51,7 +51,7 @@ const setEndpoint = (node: MeshMember): Action => ({
 function Traffic({ tunnel, calls, problem }: MeshMember) {
   return (
     <>
-      {tunnel?.driver && `Has heard ${tunnel.heard} of ${count(tunnel.peers, "peer")}. `}
+      {tunnel?.driver && `Heard ${tunnel.heard} of ${count(tunnel.peers, "peer")}. `}
       {calls === "mesh" && "Called through the mesh."}
       <Sentences
         tone="warning"
@@ -62,7 +62,7 @@ function Traffic({ tunnel, calls, problem }: MeshMember) {
 }
 
 const COLUMNS: ListColumn<MeshMember>[] = [
-  { title: "Node", width: 130, value: ({ name }) => name, cell: ({ name }) => name },
+  { title: "Node", width: 120, value: ({ name }) => name, cell: ({ name }) => name },
   {
     title: "Address",
     width: 130,
