@@ -179,7 +179,8 @@ class Repositories:
         name = (await get_repository(self._database, id)).name
         try:
             sql = "DELETE FROM backup_repositories WHERE id = %(id)s"
-            await self._database.execute(sql, {"id": id})
+            async with self._database.transaction(unbounded=True) as queries:
+                await queries.execute(sql, {"id": id})
         except ForeignKeyViolation:
             raise Conflict(f"Backup jobs write to {name}. Move or delete them first.") from None
 
