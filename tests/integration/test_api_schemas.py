@@ -8,10 +8,18 @@ from moorage_lab import lifecycle
 
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
-# Each would end the run: by taking its credentials away, or the machine.
+# Each would take the run's credentials away, and every later request would merely be refused.
 ENDING = {
-    *("sign_out", "unpair", "enrol", "offer_token"),
-    *("reboot", "power_off", "shut_down", "factory_reset", "configure_management"),
+    *(
+        "sign_out",
+        "revoke_token",
+        "end_session",
+        "end_own_session",
+        "edit_user",
+        "delete_user",
+        "delete_grant",
+    ),
+    *("unpair", "enrol", "offer_token"),
 }
 
 
@@ -21,6 +29,7 @@ def test_the_controller_answers_no_request_with_an_internal_error(own_lab, tmp_p
     ids = {f"/api/v1/{kind}": estate.api("GET", f"/{kind}")["items"][0]["id"] for kind in kinds}
     result = explore(tmp_path, estate.api("GET", "/openapi.json"), lab.url, lab.token, ids, ENDING)
     assert result.returncode == 0, result.stdout
+    assert estate.http("GET", "/users").status == 200
 
 
 def test_a_host_answers_no_request_with_an_internal_error(own_lab, tmp_path):
@@ -35,3 +44,4 @@ def test_a_host_answers_no_request_with_an_internal_error(own_lab, tmp_path):
     document = request(url, "GET", "/api/v1/agent/openapi.json").json
     result = explore(tmp_path, document, url, token, ids, ENDING)
     assert result.returncode == 0, result.stdout
+    assert request(url, "GET", "/api/v1/agent/facts", token=token).status == 200
