@@ -13,6 +13,7 @@ from moorage_cli import (
     audit,
     backups,
     certificates,
+    checklist,
     clusters,
     datastores,
     deploying,
@@ -48,6 +49,7 @@ app.command()(access.setup)
 app.command()(access.login)
 app.command()(access.logout)
 app.command()(access.password)
+app.command()(checklist.checklist)
 app.add_typer(vms.app, name="vm")
 app.add_typer(hosts.app, name="host")
 diagnostics.controller.command()(deploying.deploy)

@@ -20,7 +20,7 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check|.*/screenshot)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = "GET /fleet/samples"
+CHARTS = "GET /(checklist|fleet/samples)"
 JOINED = (
     r"GET /(estate|mesh|reinstalls|estates(/\{id\}(/verdict)?)?"
     r"|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"

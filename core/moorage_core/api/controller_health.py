@@ -3,6 +3,7 @@
 from moorage_core.api.capabilities import HANDLE_ALARMS, MANAGE_NOTIFICATIONS, READ, READ_METRICS
 from moorage_core.api.operation import Api, Deadline, Operation
 from moorage_core.contracts import monitoring, notifications
+from moorage_core.contracts.checklist import Checklist
 from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.tasks import Paged
 
@@ -40,6 +41,13 @@ class HealthOperations(Api):
         monitoring.Alarm,
         HANDLE_ALARMS,
         "End a silence early",
+    )
+    get_checklist = Operation(
+        "GET /checklist",
+        Nothing,
+        Checklist,
+        READ,
+        "Read which steps toward a protected cluster are done",
     )
     get_fleet_samples = Operation(
         "GET /fleet/samples",

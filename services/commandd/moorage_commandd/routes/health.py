@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from moorage_commandd.database import Queries
 from moorage_commandd.health import metrics, trends
 from moorage_commandd.health.centre import Centre
+from moorage_commandd.health.checklist import read_checklist
 from moorage_commandd.health.networks import NetworkWatch
 from moorage_commandd.notifying import channels
 from moorage_commandd.notifying.courier import Courier
@@ -37,6 +38,7 @@ def add_health_routes(parts: Parts) -> Callable[[], None]:
     networks = NetworkWatch(parts.unit.tasks, parts.links, parts.unit.config.deadline_scale)
     centre = add_monitoring_routes(gate, parts.live_alarms, networks, parts.events)
     parts.centre.set_result(centre)
+    gate.read(ControllerApi.get_checklist, read_checklist)
     gate.read(ControllerApi.get_fleet_samples, trends.read_samples)
     parts.loops.append(partial(_keep_watch, database, centre, networks))
     _add_channel_routes(parts)

@@ -6,6 +6,7 @@ import { Notice } from "../../components/Notice";
 import { Page } from "../../components/Page";
 import { inventory } from "../../state/inventory";
 import { DatastoreTable } from "../datastores/DatastoreTable";
+import { Checklist } from "../first-run/Checklist";
 import { HostNotices } from "../hosts/HostNotices";
 import { HostTable } from "../hosts/HostTable";
 import { HealthSummary } from "../monitoring/HealthSummary";
@@ -25,6 +26,7 @@ export function OverviewPage() {
         {({ hosts }) => (
           <>
             <HostNotices hosts={hosts} />
+            {!standalone.value && <Checklist />}
             {hosts.length > 0 && <Capacity hosts={hosts} />}
             <HealthSummary />
             {hosts.length > 0 && !standalone.value && <Trends />}
