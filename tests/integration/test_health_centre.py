@@ -136,3 +136,11 @@ def test_prometheus_scrapes_it_and_a_silent_hosts_series_end(estate):
         down = 'moorage_host_liveness{liveness="unreachable"} == 1'
         eventually(lambda: query(down, "host") == ["host1"])
         eventually(lambda: query('ALERTS{area="hosts"}', "object") == ["host1"])
+
+
+def test_the_checklist_ticks_what_the_lab_has_and_leads_to_commands_that_exist(estate):
+    steps = estate.json("checklist")
+    done = [each["key"] for each in steps if each["done"]]
+    assert done == ["host", "vm", "cluster", "storage", "migration"]
+    for step in steps[len(done) :]:
+        assert "Usage" in estate.cli(*step["command"].split()[1:], "--help")

@@ -123,7 +123,7 @@ function Rows({ inventory }: { inventory: Inventory }) {
       class="tree"
       role="tree"
       aria-label="Inventory"
-      aria-activedescendant={`tree-${cursor.key}`}
+      aria-activedescendant={drawn.includes(cursor) ? `tree-${cursor.key}` : undefined}
       tabIndex={0}
       onKeyDown={onKeyDown}
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_PX))}
