@@ -191,6 +191,8 @@ def test_a_far_start_takes_the_lease_and_a_far_stop_is_not_undone(across):
         across.json("stop", "demo", "--force")
         stopped = record()
         far.lab.power_off("host1")
+        eventually(lambda: far.host("host1")["liveness"] == "unreachable")
+        assert "host1 of" in across.refused("start", "demo")
         far.lab.power_on("host1")
         far.wait_until_healthy()
         assert far.domain_state(demo) == "shut off"

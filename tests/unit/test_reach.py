@@ -33,7 +33,7 @@ CARD = Card(
 )
 BUNDLE = Bundle(issuer=ISSUER, holder=HOLDER, version=5, token="mrr_a", expires_at=NOW)
 SIGNED = bundles.sign(BUNDLE, CA)
-ACT = Act(uuid4(), HOLDER, "ada@near", "10.43.2.1", "start_vm", "web:")
+ACT = Act(uuid4(), HOLDER, "ada@near", "10.43.2.1", "start_vm", "web")
 
 
 def test_a_bundle_opens_for_its_holder():

@@ -109,7 +109,7 @@ class Guests:
         self._uses.require_room(vital=own.permission == POWER_VMS or own.stream == "socket")
         vm = await self._vm(request.id)
         actor = f"{request.actor}@{grant.name}"
-        act = Act(id, grant.estate, actor, server.source_of(http), far.name, f"{vm.name}:")
+        act = Act(id, grant.estate, actor, server.source_of(http), far.name, vm.name)
         await self._uses.note(act, "requested", describe(recast(request, own)))
         try:
             if own.permission == ENTER_GUESTS and holds_the_controller(vm, grant):

@@ -61,7 +61,7 @@ class Uses:
             source=act.source,
             action=act.action,
             outcome=outcome,
-            detail=f"{act.subject} {detail}".strip()[:_MAX_DETAIL],
+            detail=": ".join(filter(None, (act.subject, detail)))[:_MAX_DETAIL],
         )
         with log_fields(estate=act.estate, actor=act.actor):
             log.info("%s by %s %s: %s", act.action, act.actor, outcome, use.detail)
