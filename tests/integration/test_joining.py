@@ -81,6 +81,8 @@ def test_an_invitation_joins_once_and_each_side_learns_the_others_nodes(apart):
 @pytest.mark.slow
 def test_an_invitation_expires_and_can_be_withdrawn_but_outlasts_a_failed_join(apart):
     near, far = apart
+    for each in far.json("estate", "invitations"):
+        far.cli("estate", "withdraw", each["id"])
     brief = far.json("estate", "invite", "--expires-in", "1s")
     withdrawn, good = far.json("estate", "invite"), far.json("estate", "invite")
     far.cli("estate", "withdraw", withdrawn["id"])

@@ -49,7 +49,7 @@ def test_a_reinstalled_host_gets_its_cluster_rules_and_history_and_its_vms_can_s
 
     new = far.host("host2")
     assert (new["cluster"], new["liveness"]) == ("lab", "online")
-    assert far.api("GET", rules)["items"][0]["host_ids"] == [new["id"]]
+    assert [each["id"] for each in far.api("GET", rules)["items"][0]["hosts"]] == [new["id"]]
     history = far.api("GET", f"/tasks?target_id={new['id']}")["items"]
     assert [each["kind"] for each in history].count("host.pair") >= 2
     give_back_storage_and_switches(far, "host2")

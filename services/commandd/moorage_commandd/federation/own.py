@@ -96,8 +96,15 @@ class Own:
             fingerprint=self.fingerprint,
         )
         hosts = [
-            Node(kind="host", **msgspec.structs.asdict(link.peer))
-            for link in sorted(self._links, key=lambda link: link.peer.id)
+            Node(
+                id=peer.id,
+                name=peer.name,
+                kind="host",
+                address=peer.address,
+                fingerprint=peer.fingerprint,
+                next_fingerprint=peer.next_fingerprint,
+            )
+            for peer in sorted((link.peer for link in self._links), key=lambda peer: peer.id)
         ]
         return Card(
             id=self.identity.id,

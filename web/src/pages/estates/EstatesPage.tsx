@@ -40,7 +40,7 @@ export function EstatesPage() {
     Joined: <Joined />,
     ...(mayCall("get_reach") && { Reach: <ReachHolders /> }),
     Mesh: <Mesh />,
-    Doors: <Doors />,
+    ...(mayCall("get_doors") && { Doors: <Doors /> }),
   };
   const actions = [invite, join].map((each) => <ActionButton key={each.label} action={each} />);
   return (
