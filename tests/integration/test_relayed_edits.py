@@ -96,3 +96,20 @@ def test_an_edit_needs_the_callers_role_both_consents_and_an_owner_that_answers(
     assert f"nothing was changed. The controller of {far.lab.name} is silent" in sentence
     far.mend()
     assert far.vm(vm["id"])["notes"] == ""
+
+
+def test_the_vm_that_the_owners_controller_runs_in_cannot_be_edited_from_afar(joined):
+    near, far = joined
+    mac = far.lab.machine("controller").nic_mac("management")
+    wanted = {"name": "own", "memory_mib": 64, "disk_mib": 16, "hardware": {"nics": [{"mac": mac}]}}
+    id = far.finished(far.api("POST", "/vms", wanted))["target"]["id"]
+    there = f"/estates/{joined.far_id}/vms/{id}"
+    try:
+        eventually(lambda: near.http("GET", there).status == 200)
+        for reply in (
+            near.http("PATCH", there, {"revision": 1, "hardware": {"boot_order": ["network"]}}),
+            near.http("POST", f"{there}/snapshots", {"name": "copy"}),
+        ):
+            assert (reply.status, b"controller runs in" in reply.body) == (403, True)
+    finally:
+        far.cli("vm", "delete", id, "--yes")

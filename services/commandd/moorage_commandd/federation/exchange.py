@@ -60,7 +60,12 @@ class Exchange:
             await estates.probe(id)
         except Unavailable:
             return
-        ours, joined = await self._greeting(id), estates.get(id)
+        try:
+            ours, joined = await self._greeting(id), estates.get(id)
+        except Exception as raised:
+            why = as_moorage_error(raised)
+            estates.note_silent(id, Unavailable(f"This controller cannot write its card. {why}"))
+            return
         try:
             theirs = (await estates.send(joined, FederationApi.greet, ours)).greeting
             if theirs:

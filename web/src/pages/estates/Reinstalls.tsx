@@ -61,8 +61,8 @@ function Confirm({ found }: { found: Reinstall }) {
       onSubmit={submit}
     >
       <p>
-        <strong>{found.successor}</strong>, at {found.successor_address}, has these NICs of {name}.
-        It gets that entry's cluster, site, switches, rules and history.
+        <strong>{found.successor}</strong>, at {found.successor_address}, has these NICs of the
+        unreachable {name}. It gets that entry's cluster, site, switches, rules and history.
       </p>
       <Verbatim label="Hardware ids">{found.hardware_ids.join("\n")}</Verbatim>
       <Notice tone="warning">
