@@ -100,6 +100,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     power = Power(watch, datastores, staging, turns, jobs, memory, guests, cpus)
     snapshots = Snapshots(watch, turns, jobs, steps, guests, limits, scale)
     registering = Registering(watch, datastores, staging, jobs, limits, steps, host.facts)
+    turns.finish_restore = registering.finish_restore
     deleting = Deleting(watch, datastores, staging, jobs, libvirt)
     consoles = Consoles(unit, watch, libvirt)
     deploying = Deploying(unit, watch, datastores, turns, jobs, creating, deleting, power, consoles)

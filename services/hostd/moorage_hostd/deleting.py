@@ -36,7 +36,7 @@ class Deleting:
             work = partial(self.delete_now, request.id)
             return self._jobs.start(request.job_id, "delete_vm", work)
 
-    async def delete_now(self, id: VmId, progress: Progress) -> None:
+    async def delete_now(self, id: VmId, progress: Progress | None = None) -> None:
         async with self._staging.custody.turn(id):
             await self._watch.refresh(id)
             vm = self._watch.find(id)

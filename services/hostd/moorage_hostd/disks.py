@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.storage import ImageFormat
+from moorage_core.state import sync_path
 from moorage_hostd import qemu_img
 from moorage_hostd.lanes import Lane
 from moorage_hostd.layout import Layout
@@ -54,6 +55,10 @@ class Disks:
 
     async def remove(self, disk: Path) -> None:
         await self.files.run(partial(disk.unlink, missing_ok=True), Deadline.LONG)
+
+    async def replace(self, disk: Path, new: Path) -> None:
+        """It is safe to repeat for as long as `new` is there."""
+        await self.files.run(lambda: sync_path(new.replace(disk).parent), Deadline.LONG)
 
     async def release(self, folder: Path) -> None:
         """Before a folder is removed: frees what its disks hold outside it."""

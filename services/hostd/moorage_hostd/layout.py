@@ -3,10 +3,11 @@
     moorage-datastore.json      the marker: id, name and kind
     vms/<vm>/                   vm.json and a VM's own disks; and those that it has of UEFI
                                 variables, TPM state, a cloud-init seed, the guest tools,
-                                saved memory and snapshots/<snapshot>/
+                                saved memory, snapshots/<snapshot>/ and a restore: see restored.py
     images/<image>/             image.json and disk
     uploads/<upload>/           upload.json and disk, for an image that has not all arrived
     staging/<host>/<id>/        what one host is making or removing
+    backups/<folder>/           a restic repository of VMs' backups
     controller-backups/         the controller's scheduled backups, encrypted
     leases/<datastore>/         if it is shared: leased's heartbeats and ownership records
 

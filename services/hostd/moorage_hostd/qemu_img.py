@@ -50,7 +50,7 @@ class _Extent(msgspec.Struct):
 
 async def describe(disk: Path, format: ImageFormat = "qcow2") -> Description:
     """Fails for a disk that a QEMU has locked for writing."""
-    said = await run("info", "--output=json", *_named(disk, format))
+    said = await run("info", "--output=json", *named(disk, format))
     try:
         return msgspec.json.decode(said, type=Description)
     except (msgspec.DecodeError, UnicodeError):
@@ -62,7 +62,7 @@ async def size_of(disk: Path, format: ImageFormat = "qcow2") -> int:
 
 
 async def extents(disk: Path) -> list[tuple[int, int]]:
-    said = await run("map", "--output=json", *_named(disk), most=sys.maxsize)
+    said = await run("map", "--output=json", *named(disk), most=sys.maxsize)
     try:
         found = msgspec.json.decode(said, type=list[_Extent])
     except (msgspec.DecodeError, UnicodeError):
@@ -99,7 +99,7 @@ async def merge(overlay: Path, disk: Path) -> None:
 async def copy(
     source: Path, format: ImageFormat, disk: Path, report: Callable[[int], None]
 ) -> None:
-    await run("convert", "-p", "-O", "qcow2", *_named(source, format), str(disk), report=report)
+    await run("convert", "-p", "-O", "qcow2", *named(source, format), str(disk), report=report)
 
 
 async def fill(
@@ -107,20 +107,20 @@ async def fill(
 ) -> None:
     """Into an empty disk on the pool."""
     how = ("-p", "-W", "-t", "none", *_INTO_EMPTY)
-    await run("convert", *how, *_named(source, format), _json(layers_of(disk)), report=report)
+    await run("convert", *how, *named(source, format), _json(layers_of(disk)), report=report)
 
 
 async def pack(disk: Path, file: Path, report: Callable[[int], None]) -> None:
     """As the compressed kind of VMDK that an OVA holds."""
     how = ("-p", "-O", "vmdk", "-o", "subformat=streamOptimized,adapter_type=lsilogic")
-    await run("convert", *how, *_named(disk), str(file), report=report)
+    await run("convert", *how, *named(disk), str(file), report=report)
 
 
 @asynccontextmanager
 async def serving(disk: Path) -> AsyncIterator[socket.socket]:
     """A connection by which one NBD client can write a disk on the pool."""
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as connection:
-        how = ("--cache=none", f"--socket={folder}/nbd", *_named(disk))
+        how = ("--cache=none", f"--socket={folder}/nbd", *named(disk))
         server = await asyncio.create_subprocess_exec("qemu-nbd", *how, env=client_environment())
         try:
             while connection.connect_ex(f"{folder}/nbd"):
@@ -157,7 +157,7 @@ async def write(disk: Path, offset: int, data: bytes) -> None:
 
 
 async def grow(disk: Path, size_mib: int) -> None:
-    await run("resize", "-q", *_named(disk), f"{size_mib}M")
+    await run("resize", "-q", *named(disk), f"{size_mib}M")
 
 
 async def check_qcow2(image: Path) -> None:
@@ -174,7 +174,7 @@ def layers_of(disk: Path) -> dict[str, Any]:
     return {"driver": "raw", "file": {"driver": "rbd", **image}}
 
 
-def _named(disk: Path, format: ImageFormat = "qcow2") -> tuple[str, ...]:
+def named(disk: Path, format: ImageFormat = "qcow2") -> tuple[str, ...]:
     return ("-f", "raw", _json(layers_of(disk))) if is_pointer(disk) else ("-f", format, str(disk))
 
 

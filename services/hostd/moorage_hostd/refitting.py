@@ -28,6 +28,7 @@ from moorage_hostd.hotplug import follow_definition
 from moorage_hostd.hypervisor import Domain
 from moorage_hostd.images import find_disc
 from moorage_hostd.layout import GUEST_TOOLS, SHARED_MODE
+from moorage_hostd.marks import Marks
 from moorage_hostd.passthrough import passable
 from moorage_hostd.staging import Staging
 from moorage_hostd.vm_record import check_disk
@@ -149,6 +150,7 @@ async def _grow(home: Datastore, vm: HostVm, disk: Disk) -> None:
         require_growth(disk.device, -(-domain.blockInfo(disk.device)[0] // MIB), size_mib)
         domain.blockResize(disk.device, size_mib * MIB, libvirt.VIR_DOMAIN_BLOCK_RESIZE_BYTES)
 
+    await Marks(home, vm.id).drop_spoilt([path])
     if vm.state != "stopped" and any(each.path == disk.path for each in vm.disks):
         await home.libvirt.on_vm(vm.id, in_qemu, Deadline.LONG)
     else:

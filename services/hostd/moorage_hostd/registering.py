@@ -1,5 +1,6 @@
 """Puts a VM that lies on a datastore on this host, or takes one off and leaves its files."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,13 @@ from msgspec.structs import asdict, replace
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import HostId, Job, VmId
 from moorage_core.contracts.hardware import Disc, Hardware
-from moorage_core.contracts.host import HostFacts, UndefineVm, VmJob
+from moorage_core.contracts.host import HostFacts, HostVm, UndefineVm, VmJob
 from moorage_core.contracts.storage import TakeUpVm
 from moorage_core.errors import Conflict, Failed, Invalid, NotFound
 from moorage_core.jobs import Jobs, Progress
 from moorage_core.journal import log_fields
+from moorage_hostd import restored
+from moorage_hostd.chains import forget_chains
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.device_xml import as_text
@@ -96,20 +99,32 @@ class Registering:
     ) -> None:
         """Callers hold the VM's lock, and its lease alone."""
         files, folder = datastore.files, datastore.layout.vm_folder(id)
-        hardware = replace(await files.run(lambda: kept_hardware(id, folder, record)), disc=disc)
-        await self._limits.check(record.name, None, hardware)
+        await asyncio.to_thread(forget_chains, id)
+        await self._snapshots.firmware.discard(id)
+        record, before = await restored.swap_in(datastore, id) or record, self._watch.find(id)
+        hardware = await files.run(lambda: kept_hardware(id, folder, record))
+        hardware = replace(hardware, disc=disc, pci_devices=before.pci_devices if before else [])
+        await self._limits.check(record.name, before, hardware)
         await _require_unlocked(datastore, record.name, hardware)
         # The folder changes hands first, so that the former host starts it no more.
         record = replace(record, host_id=datastore.layout.host_id)
         await files.run(lambda: keep_record(folder, record))
         await merge_overlays(datastore, id)  # Its host may have died amid a move.
         await files.run(lambda: vm_memory(folder).unlink(missing_ok=True))
-        await self._snapshots.firmware.discard(id)
         kvm = self._facts().accelerator == "kvm"
         xml = await files.run(lambda: domain_of(id, folder, record, hardware, kvm))
+        xml = with_settings(xml, {"revision": before.revision + 1}) if before else xml
         self._datastores.get(datastore.attachment.id)  # It may have been removed meanwhile.
         await datastore.libvirt.call(lambda each: each.defineXML(xml), Deadline.LONG)
         await self._watch.refresh(id)
+        await restored.end_swap(datastore, id)
+
+    async def finish_restore(self, home: Datastore, vm: HostVm) -> HostVm:
+        """Callers hold the VM's lock and its lease."""
+        if vm.state == "stopped" and (record := await restored.waiting_record(home, vm.id)):
+            await self.define(home, vm.id, record, vm.disc)
+            return self._watch.get(vm.id)
+        return vm
 
     async def _unregister(self, id: VmId, only_if_stale: bool, _: Progress) -> None:
         async with self._staging.custody.turn(id):

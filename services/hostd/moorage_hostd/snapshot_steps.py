@@ -4,6 +4,7 @@ The same steps end a job that runs and one that a crash cut short: a snapshot th
 or deleted is removed, and a revert is made again. Callers hold the VM's lock.
 """
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from moorage_core.contracts.common import VmId
 from moorage_core.contracts.hardware import Hardware
 from moorage_core.contracts.host import HostVm
 from moorage_core.errors import Unsupported
+from moorage_hostd.chains import break_chains
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.device_xml import Element, as_text
@@ -26,6 +28,7 @@ from moorage_hostd.guests import Guests
 from moorage_hostd.hardware_xml import read_hardware, write_hardware
 from moorage_hostd.history import History, Unfinished, read_history, write_history
 from moorage_hostd.hypervisor import AS_STORED, Domain, destroy, run
+from moorage_hostd.marks import Marks
 from moorage_hostd.ownership import update_record
 from moorage_hostd.passthrough import require_passable
 from moorage_hostd.saved_memory import SavedMemory
@@ -116,7 +119,10 @@ class SnapshotSteps:
         present: Hardware = vm.next_start or vm
         past = await home.files.run(lambda: files.hardware(present))
         await home.files.run(files.begin_revert)
-        await DiskPoints(home, vm.id, files.id).apply(Path(disk.path) for disk in past.disks)
+        disks = [Path(disk.path) for disk in past.disks]
+        await asyncio.to_thread(break_chains, vm.id, "reverted")  # No bitmap notices a revert.
+        await Marks(home, vm.id).drop_spoilt(disks)
+        await DiskPoints(home, vm.id, files.id).apply(disks)
         await self.firmware.discard(vm.id)
         await home.files.run(files.end_revert)
         await self.firmware.sync(vm)

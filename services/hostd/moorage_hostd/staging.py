@@ -24,6 +24,7 @@ from moorage_core.contracts.common import VmId
 from moorage_core.contracts.host import HostVm
 from moorage_core.errors import Conflict, MoorageError, NotFound
 from moorage_core.state import StateFile
+from moorage_hostd.chains import forget_chains
 from moorage_hostd.custody.holding import Custody
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
@@ -65,7 +66,8 @@ def has_disk_in(vm: HostVm, folder: Path) -> bool:
 def undefine_stopped(domain: Domain) -> None:
     if domain.isActive():
         raise Conflict("The VM is running.")
-    discard_working_copy(VmId(UUID(bytes=domain.UUID())))
+    discard_working_copy(id := VmId(UUID(bytes=domain.UUID())))
+    forget_chains(id)
     domain.undefineFlags(_WITH_METADATA)
 
 

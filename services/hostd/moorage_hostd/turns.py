@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import NoReturn
 
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.host import HostVm
 from moorage_core.errors import MoorageError
+from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.firewalls import Firewalls
 from moorage_hostd.ownership import no_longer_here, update_record
@@ -30,6 +31,7 @@ class Turns:
         snapshots: SnapshotSteps,
         firewalls: Firewalls,
     ) -> None:
+        self.finish_restore: Callable[[Datastore, HostVm], Awaitable[HostVm]] | None = None
         self._firewalls = firewalls
         self._watch = watch
         self._datastores = datastores
@@ -54,6 +56,8 @@ class Turns:
             await self._staging.settle(home, id)
             if not await custody.take_if_ours(id, home):
                 raise no_longer_here(vm)
+            if self.finish_restore:
+                vm = await self.finish_restore(home, vm)
             await update_record(self._datastores, vm)  # A crash may have left it behind.
             await self._snapshots.firmware.sync(vm)
             await home.disks.open_to(home.libvirt)

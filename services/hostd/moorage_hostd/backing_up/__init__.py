@@ -1,0 +1,1 @@
+"""Backing VMs up and restoring them. `repository/` does all that touches a repository."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import NoReturn
 
@@ -49,6 +49,8 @@ class Custody:
         """VMs on their way here, whose QEMU may start at any moment."""
         self.interrupted: set[VmId] = set()
         """VMs that were let go while they should be running."""
+        self.readers: dict[VmId, Callable[[], Awaitable[None]]] = {}
+        """Backups, which keep a VM's lease without its lock. A call makes one end, and go."""
         self._leased = leased
         self._datastores = datastores
         self._watch = watch
@@ -109,6 +111,8 @@ class Custody:
         """The VM's lock. Whatever is taken under it is kept only while the VM runs."""
         async with self._locks.of(id):
             try:
+                while give_way := self.readers.get(id):
+                    await give_way()
                 yield
             finally:
                 await self.square(id)
@@ -185,8 +189,9 @@ class Custody:
         return spare | {(key[0], 0) for key in needed if key not in held or not held[key].running}
 
     async def _square_in_turn(self, id: VmId) -> None:
-        async with self.turn(id):
+        async with self._locks.of(id):  # Not a turn, to which a backup would give way.
             self._taken.add(id)
+            await self.square(id)
 
     async def square_or_fail(self, id: VmId) -> None:
         # Before libvirt is asked: a start that comes in between changes the hold's serial.
@@ -202,8 +207,8 @@ class Custody:
             return
         vm = read_domain(xml, "unknown", self._datastores.id_of)
         used = {each.attachment.id for each in self.written_by(vm)} if active else set()
-        if not active and id in self._watch.moving:
-            return  # The move has more to do with its files.
+        if not active and (id in self._watch.moving or id in self.readers):
+            return  # The move or the backup has more to do with its files.
         if any(on not in holds or not holds[on].running for on in used):
             paths = [disk.path for disk in vm.disks if disk.datastore_id in used]
             try:

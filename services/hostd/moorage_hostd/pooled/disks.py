@@ -82,6 +82,14 @@ class PooledDisks(Disks):
             await images.ask_about(disk, token, "remove", Deadline.TRANSFER)
         await super().remove(disk)
 
+    async def replace(self, disk: Path, new: Path) -> None:
+        tokens = await self.files.run(partial(_tokens, [disk]))
+        if disk in tokens:
+            await images.ask_about(disk, tokens[disk], "remove", Deadline.TRANSFER)
+        token = await self.files.run(partial(token_of, new))
+        await images.ask_about(new, token, "rename", Deadline.LONG, to=image_of(disk))
+        await super().replace(disk, new)
+
     async def release(self, folder: Path) -> None:
         for disk in await self.files.run(partial(disks_in, folder)):
             await self.remove(disk)

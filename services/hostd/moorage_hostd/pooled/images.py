@@ -64,7 +64,9 @@ def describe(disk: Path) -> Facts:
     return msgspec.convert(asyncio.run(asking), Facts)
 
 
-async def ask_about(disk: Path, token: UUID, action: str, deadline: Deadline, **more: int) -> Any:
+async def ask_about(
+    disk: Path, token: UUID, action: str, deadline: Deadline, **more: object
+) -> Any:
     return await ask(action, str(disk), deadline, name=image_of(disk), token=token, **more)
 
 

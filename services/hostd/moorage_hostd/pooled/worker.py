@@ -53,6 +53,13 @@ def remove(pool: Any, name: str, token: str) -> None:
             time.sleep(1)
 
 
+def rename(pool: Any, name: str, token: str, to: str) -> None:
+    with suppress(rbd.ImageNotFound), _open(pool, to, token):
+        return
+    _open(pool, name, token).close()
+    rbd.RBD().rename(pool, name, to)
+
+
 def describe(pool: Any, name: str, token: str) -> dict[str, int]:
     with _open(pool, name, token) as image:
         since_1970 = image.modify_timestamp().replace(tzinfo=UTC).timestamp()
@@ -77,6 +84,15 @@ def extents(pool: Any, name: str, token: str) -> list[tuple[int, int]]:
     return found
 
 
+def changes(pool: Any, name: str, token: str, since: str | None, until: str) -> list[list[int]]:
+    """What was written or discarded between two snapshots. With no `since`, all its data."""
+    found: list[list[int]] = []
+    with _open(pool, name, token) as image:
+        image.set_snap(until)
+        image.diff_iterate(0, image.size(), since, lambda at, size, _: found.append([at, size]))
+    return found
+
+
 def _used(pool: Any, image: dict[str, Any]) -> int:
     """From a sample of its objects, since a large disk has millions."""
     count, sizes = image["num_objs"], []
@@ -97,7 +113,8 @@ def _open(pool: Any, name: str, token: str) -> Any:
 
 
 def main(conf: str, part: str, action: str) -> None:
-    work: Any = {each.__name__: each for each in (create, remove, describe, measure, extents)}
+    actions = create, remove, rename, describe, measure, extents, changes
+    work: Any = {each.__name__: each for each in actions}
     try:
         with rados.Rados(conffile=conf, rados_id=part) as cluster, cluster.open_ioctx(part) as pool:
             answer = {"result": work[action](pool, **json.load(sys.stdin))}

@@ -90,7 +90,9 @@ class Export:
         block = self._spare.pop() if self._spare else bytearray()
         block = block if len(block) == length else bytearray(length)
         # In one piece, or QEMU would look for holes again.
-        cookie = self._server.aio_pread(block, number * _BLOCK_BYTES, flags=nbd.CMD_FLAG_DF)
+        cookie = self._server.aio_pread_structured(
+            block, number * _BLOCK_BYTES, lambda *_: 0, flags=nbd.CMD_FLAG_DF
+        )
         self._blocks[number], self._asked[number] = (cookie, block), 1
         self.read_bytes += length
 

@@ -1,5 +1,6 @@
 """Reads a restore point back. It takes no lock, so that a full repository still restores."""
 
+import re
 import tarfile
 import time
 import zlib
@@ -47,7 +48,9 @@ def fetch_disks(
             report(percent, message)
 
     try:
-        servers = {e.device: connect(d, e.device) for d, e in zip(descriptors, work.disks, strict=True)}
+        servers = {
+            e.device: connect(d, e.device) for d, e in zip(descriptors, work.disks, strict=True)
+        }
         sums = _fill(restic, work, servers, say)
         for server in servers.values():
             server.flush()
@@ -97,7 +100,11 @@ def _write_sparsely(server: Any, offset: int, data: bytes) -> None:
 
 
 def _read_folder(
-    restic: Restic, point_id: str, folder: str, most: int, take: Callable[[str, int, IO[bytes]], None]
+    restic: Restic,
+    point_id: str,
+    folder: str,
+    most: int,
+    take: Callable[[str, int, IO[bytes]], None],
 ) -> None:
     """restic checks each blob against its hash."""
     cut_short = False
@@ -114,7 +121,7 @@ def _read_folder(
             except tarfile.TarError:
                 cut_short = True  # restic will say why.
     except Failed as error:
-        if "load snapshot" in str(error) and "does not exist" in str(error):
+        if re.search("failed to find snapshot.*(no such file|does not exist)", str(error)):
             raise NotFound(f"The repository has no restore point {point_id[:8]}.") from None
         raise
     if cut_short:

@@ -36,7 +36,6 @@ class _Complaint(msgspec.Struct):
 class Restic:
     def __init__(self, order: Order) -> None:
         self.was_killed = False
-        self._secrets = [order.password]
         self._environment = {
             "PATH": os.defpath,
             "RESTIC_PASSWORD": order.password,
@@ -47,13 +46,14 @@ class Restic:
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped: MoorageError | None = None
         if order.limit_kib_s:
-            self._options += [f"--limit-{way}={order.limit_kib_s}" for way in ("upload", "download")]
+            self._options += [
+                f"--limit-{way}={order.limit_kib_s}" for way in ("upload", "download")
+            ]
         if isinstance(place := order.place, str):
             self._where = self._environment["RESTIC_REPOSITORY"] = place
             self._options.append("--no-cache")
             return
         self._where = f"{place.endpoint.rstrip('/')}/{place.bucket}/{place.prefix}".rstrip("/")
-        self._secrets.append(place.secret_key)
         self._options.append("--cleanup-cache")
         self._environment |= {
             "RESTIC_REPOSITORY": f"s3:{self._where}",
@@ -131,11 +131,11 @@ class Restic:
                 complaint = msgspec.json.decode(line, type=_Complaint)
                 line = complaint.message or complaint.error.message
                 if complaint.message_type == "error":
-                    self.stop(Failed(f"restic reported: {self._plain(line)}."))
+                    self.stop(Failed(f"restic reported: {_plain(line)}."))
             # It would try for a quarter of an hour.
             tries += "<config/" in line and "retrying" in line
             if tries >= _TRIES_TO_OPEN:
-                cause = self._plain(line.split(": ", 1)[-1])
+                cause = _plain(line.split(": ", 1)[-1])
                 self.stop(Failed(f"The repository at {self._where} cannot be reached: {cause}."))
             if line.strip():
                 said.append(line)
@@ -150,12 +150,10 @@ class Restic:
                 f"Another job has locked the repository at {self._where}. "
                 "The lock of a host that went down lapses in 30 minutes."
             )
-        cause = self._plain(" ".join(said)) or f"it ended with the status {status}"
-        if "no space left" in cause or "quota exceeded" in cause:
+        if any("no space left" in line or "quota exceeded" in line for line in said):
             return Failed(f"The repository at {self._where} is full.")
-        return Failed(f"restic reported: {cause}.")
+        return Failed(f"restic reported: {_plain(said[-1]) if said else f'status {status}'}.")
 
-    def _plain(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "...")
-        return " ".join(text.replace("Fatal: ", "").split()).rstrip(".")[:600]
+
+def _plain(text: str) -> str:
+    return " ".join(text.replace("Fatal: ", "").split()).rstrip(".")[:600]

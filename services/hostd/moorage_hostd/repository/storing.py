@@ -21,8 +21,9 @@ from moorage_hostd.repository.restic import Restic
 from moorage_hostd.repository.segments import Segments
 
 _LOOK_EVERY_BYTES, _LOOK_EVERY_S = 16 * MIB, 1
-# How restic says that the parent's snapshot, or one of its folders, cannot be loaded.
-_PARENT_TROUBLE = ("load snapshot", "parent snapshot", "tree ")
+# How restic says that it no longer has the parent. One that it lists but cannot read is damage,
+# which a full backup would share.
+_PARENT_IS_GONE = ("failed to load snapshot", "is not known")
 
 
 class _Summary(msgspec.Struct):
@@ -61,7 +62,7 @@ class Storing:
         try:
             point = self._back_up(point, work.parent)
         except Failed as error:
-            if not work.parent or not any(words in str(error) for words in _PARENT_TROUBLE):
+            if not work.parent or not any(words in str(error) for words in _PARENT_IS_GONE):
                 raise
             for disk in disks:
                 disk.want_all()
@@ -108,7 +109,7 @@ class Storing:
 
 
 def _unreadable(error: nbd.Error) -> MoorageError:
-    if error.errnum == errno.EPERM:  # QEMU has given the instant up, and let the guest write.
+    if error.errnum == errno.EINVAL:  # QEMU has given the instant up, and let the guest write.
         return Failed(
             "The VM overwrote more than could be set aside for its backup, because its datastore "
             "is too full or too slow. The VM was not affected."

@@ -1,0 +1,120 @@
+"""What a backup or a restore has under way on a VM, noted so that a crash leaves none of it."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Literal, NoReturn
+
+import libvirt
+import msgspec
+
+from moorage_core.api.operation import Deadline
+from moorage_core.contracts.common import VmId
+from moorage_core.errors import MoorageError, NotFound
+from moorage_core.state import StateFile
+from moorage_hostd.backing_up import instant
+from moorage_hostd.hypervisor import Domain, destroy
+from moorage_hostd.parts import Parts
+
+log = logging.getLogger(__name__)
+
+_MEND_INTERVAL_S = 2
+
+
+class Leftover(msgspec.Struct, frozen=True):
+    """`resume` and `thaw` say what the guest may be waiting for."""
+
+    kind: Literal["backup", "restore", "test"]
+    resume: bool = False
+    thaw: bool = False
+
+
+class Leftovers:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._file = StateFile(parts.unit.state_dir / "backing-up.json", dict[VmId, Leftover])
+        self._noted = self._file.read() or {}
+        self._in_hand: set[VmId] = set()
+        for id in self._noted:
+            self._guard(id)
+
+    def note(self, id: VmId, leftover: Leftover | None) -> None:
+        if self._noted.get(id) != leftover:
+            self._noted.pop(id, None)
+            self._noted |= {id: leftover} if leftover else {}
+            self._file.write(self._noted)
+
+    def owes_thaw(self, id: VmId) -> bool:
+        return id in self._noted and self._noted[id].thaw
+
+    @contextmanager
+    def in_hand(self, id: VmId) -> Iterator[None]:
+        """What is still noted afterwards is mended in the background."""
+        self._in_hand.add(id)
+        try:
+            yield
+        finally:
+            self._in_hand.discard(id)
+            self._guard(id)
+
+    async def release_guest(self, id: VmId) -> None:
+        await self._resume(id)
+        if self.owes_thaw(id):
+            await self._parts.guests.thaw(self._parts.watch.get(id))
+            self.note(id, Leftover("backup"))
+
+    async def end_instant(self, id: VmId) -> None:
+        with suppress(NotFound):
+            await self._resume(id)
+            hypervisor = self._parts.datastores.libvirt_for(self._parts.watch.get(id))
+            await hypervisor.on_vm(id, instant.end, Deadline.LONG)
+        if not self.owes_thaw(id):
+            self.note(id, None)
+
+    async def remove_test(self, id: VmId) -> None:
+        if vm := self._parts.watch.find(id):
+            await self._parts.datastores.libvirt_for(vm).on_vm(id, destroy, Deadline.LONG)
+            await self._parts.deleting.delete_now(id)
+        self.note(id, None)
+
+    async def keep_mending(self) -> NoReturn:
+        await self._parts.watch.until(lambda: True, None)
+        while True:
+            await asyncio.gather(*map(self._mend, self._noted.keys() - self._in_hand))
+            await asyncio.sleep(_MEND_INTERVAL_S)
+
+    async def _mend(self, id: VmId) -> None:
+        leftover = self._noted.get(id)
+        try:
+            with suppress(NotFound):
+                if leftover and leftover.kind == "test":
+                    return await self.remove_test(id)
+                async with self._parts.turns.at(id):  # Which finishes the rest.
+                    await self.release_guest(id)
+                    return self.note(id, None)
+            self.note(id, None)
+        except MoorageError as error:
+            log.warning("A backup or restore of %s cannot be cleared up yet: %s", id, error)
+
+    def _guard(self, id: VmId) -> None:
+        """No job reaches disks that may still lie under a filter."""
+        if id in self._noted and self._noted[id].kind == "backup":
+            self._parts.staging.custody.readers[id] = partial(self._clear_the_way, id)
+
+    async def _clear_the_way(self, id: VmId) -> None:
+        await self.end_instant(id)
+        del self._parts.staging.custody.readers[id]
+
+    async def _resume(self, id: VmId) -> None:
+        if (leftover := self._noted.get(id)) and leftover.resume:
+            hypervisor = self._parts.datastores.libvirt_for(self._parts.watch.get(id))
+            await hypervisor.on_vm(id, _resume_if_paused, Deadline.LONG)
+            await self._parts.watch.refresh(id)
+            self.note(id, Leftover("backup", thaw=leftover.thaw))
+
+
+def _resume_if_paused(domain: Domain) -> None:
+    if domain.state() == [libvirt.VIR_DOMAIN_PAUSED, libvirt.VIR_DOMAIN_PAUSED_USER]:
+        domain.resume()
