@@ -213,7 +213,7 @@ def cramped(estate):
     """A datastore of 256 MiB on host2."""
     path = "/srv/cramped"
     estate.on("host2", "mount", "--mkdir", "-t", "tmpfs", "-o", "size=256M,mode=777", "none", path)
-    estate.cli("datastore", "add", "cramped", "--kind", "local", "--path", path, "--host", "host2")
+    estate.cli("datastore", "add", "cramped", "--local", "--path", path, "--host", "host2")
     yield estate.datastore("cramped", "host2")
     for vm in estate.api("GET", "/vms?name=cramped")["items"]:
         estate.finished(estate.api("DELETE", f"/vms/{vm['id']}?force=true"))

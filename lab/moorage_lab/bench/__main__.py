@@ -12,8 +12,10 @@ import msgspec
 
 from moorage_core.errors import Invalid
 from moorage_lab import lifecycle
+from moorage_lab.bench.backup import measure_backup
 from moorage_lab.bench.failover import measure_failover, measure_nfs_failover
 from moorage_lab.bench.figure import Figure
+from moorage_lab.bench.importing import measure_import
 from moorage_lab.bench.memory import measure_controller, measure_host
 from moorage_lab.bench.migration import measure_migration
 from moorage_lab.bench.pool_failover import measure_pool_failover
@@ -37,6 +39,8 @@ _LABS: list[tuple[Backend, Mapping[tuple[str, ...], _Measure]]] = [
             ("controller_memory",): lambda lab: [measure_controller(lab)],
             ("upload_memory",): lambda lab: [measure_upload(lab)],
             ("migration_total", "migration_pause"): measure_migration,
+            ("import_convert",): lambda lab: [measure_import(lab)],
+            ("backup_full", "backup_incremental"): measure_backup,
             # Last, since it stops the host's services.
             ("host_memory",): lambda lab: [measure_host(lab)],
         },

@@ -2584,6 +2584,35 @@ export interface Operations {
     };
     reply: records.Done;
   };
+  /** List the backup jobs, in another estate */
+  far_list_backup_jobs: {
+    request: {
+      offset?: number;
+      limit?: number;
+      estate: string;
+    };
+    reply: records.BackupJobs;
+  };
+  /** Change a backup job, in another estate */
+  far_edit_backup_job: {
+    request: {
+      estate: string;
+      id: string;
+      revision: number;
+      name?: string | null;
+      selection?: null | records.VmSelection;
+      schedule?: null | records.Timetable;
+      repository_id?: string | null;
+      retention?: null | records.Retention;
+      enabled?: boolean | null;
+      cap_mib_s?: number | null;
+      at_once?: number | null;
+      test_schedule?: null | records.Timetable;
+      test_timeout_s?: number | null;
+      no_tests?: boolean;
+    };
+    reply: records.BackupJob;
+  };
   /** List the estates whose objects the caller may see, and what of them is silent */
   list_fleet_estates: {
     request: {
@@ -2830,6 +2859,232 @@ export interface Operations {
       id: string;
     };
     reply: records.Done;
+  };
+  /** List the backup repositories */
+  list_repositories: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.Repositories;
+  };
+  /** Create a backup repository, or attach one by its key */
+  add_repository: {
+    request: {
+      name: string;
+      datastore_id?: string | null;
+      folder?: string;
+      s3?: null | records.S3Bucket;
+      password?: string | null;
+    };
+    reply: records.RepositoryKey;
+  };
+  /** Rename a repository, make it the default, or change its S3 credentials */
+  edit_repository: {
+    request: {
+      id: string;
+      revision: number;
+      name?: string | null;
+      make_default?: boolean;
+      access_key?: string | null;
+      secret_key?: string | null;
+    };
+    reply: records.Repository;
+  };
+  /** Forget a repository and its key, and leave its files */
+  remove_repository: {
+    request: {
+      id: string;
+    };
+    reply: records.Done;
+  };
+  /** Read a repository's key, on record */
+  reveal_repository_key: {
+    request: {
+      id: string;
+    };
+    reply: records.RepositoryKey;
+  };
+  /** Read again which restore points a repository holds */
+  scan_repository: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Remove what the jobs no longer keep, and free all unused room */
+  prune_repository: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+    };
+    reply: records.Task;
+  };
+  /** Look for damage in a repository */
+  check_backups: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      read_percent?: number;
+    };
+    reply: records.Task;
+  };
+  /** List the backup jobs */
+  list_backup_jobs: {
+    request: {
+      offset?: number;
+      limit?: number;
+    };
+    reply: records.BackupJobs;
+  };
+  /** Back VMs up on a schedule */
+  create_backup_job: {
+    request: {
+      name: string;
+      selection: records.VmSelection;
+      schedule: records.Timetable;
+      repository_id?: string | null;
+      retention?: records.Retention;
+      enabled?: boolean;
+      cap_mib_s?: number;
+      at_once?: number;
+      test_schedule?: null | records.Timetable;
+      test_timeout_s?: number;
+    };
+    reply: records.BackupJob;
+  };
+  /** Read a backup job */
+  get_backup_job: {
+    request: {
+      id: string;
+    };
+    reply: records.BackupJob;
+  };
+  /** Change a backup job */
+  edit_backup_job: {
+    request: {
+      id: string;
+      revision: number;
+      name?: string | null;
+      selection?: null | records.VmSelection;
+      schedule?: null | records.Timetable;
+      repository_id?: string | null;
+      retention?: null | records.Retention;
+      enabled?: boolean | null;
+      cap_mib_s?: number | null;
+      at_once?: number | null;
+      test_schedule?: null | records.Timetable;
+      test_timeout_s?: number | null;
+      no_tests?: boolean;
+    };
+    reply: records.BackupJob;
+  };
+  /** Delete a backup job, and keep its restore points */
+  delete_backup_job: {
+    request: {
+      id: string;
+    };
+    reply: records.Done;
+  };
+  /** Run a job's backups, or its restore tests, now */
+  run_backup_job: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      test?: boolean;
+    };
+    reply: records.Task;
+  };
+  /** Read a VM's jobs, its failed backups and its latest restore test */
+  get_vm_backups: {
+    request: {
+      id: string;
+    };
+    reply: records.VmBackupStatus;
+  };
+  /** Back a VM up now */
+  take_backup: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      repository_id?: string | null;
+      full?: boolean;
+      quiesce?: boolean | null;
+      limit_kib_s?: number | null;
+    };
+    reply: records.Task;
+  };
+  /** Read the screenshot of a VM's latest restore test */
+  get_boot_screenshot: {
+    request: {
+      id: string;
+    };
+    reply: records.BootScreenshot;
+  };
+  /** List restore points */
+  list_backups: {
+    request: {
+      offset?: number;
+      limit?: number;
+      id?: string | null;
+      vm_id?: string | null;
+      repository_id?: string | null;
+      task_id?: string | null;
+      search?: string | null;
+    };
+    reply: records.Backups;
+  };
+  /** Read what a restore point holds */
+  get_backup: {
+    request: {
+      id: string;
+    };
+    reply: records.BackupDetails;
+  };
+  /** Remove a restore point, and free its room */
+  delete_backup: {
+    request: {
+      idempotency_key?: string | null;
+      id: string;
+    };
+    reply: records.Task;
+  };
+  /** Restore a point as a new VM */
+  restore_backup: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      name: string;
+      folder?: string | null;
+      cluster_id?: string | null;
+      host_id?: string | null;
+      datastore_id?: string | null;
+      networks?: string[] | null;
+      as_original?: boolean;
+      start?: boolean;
+    };
+    reply: records.Task;
+  };
+  /** Take a VM back to a restore point */
+  restore_backup_in_place: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      networks?: string[] | null;
+      force?: boolean;
+      start?: boolean;
+    };
+    reply: records.Task;
+  };
+  /** Restore a point, boot it with no network, and remove the copy */
+  boot_backup: {
+    request: {
+      id: string;
+      idempotency_key?: string | null;
+      timeout_s?: number;
+    };
+    reply: records.Task;
   };
 }
 
@@ -4900,6 +5155,20 @@ export const routes = {
     kind: "json",
     keyed: false,
   },
+  far_list_backup_jobs: {
+    method: "GET",
+    path: "/api/v1/estates/{estate}/backup-jobs",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  far_edit_backup_job: {
+    method: "PATCH",
+    path: "/api/v1/estates/{estate}/backup-jobs/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
   list_fleet_estates: {
     method: "GET",
     path: "/api/v1/fleet/estates",
@@ -5081,5 +5350,166 @@ export const routes = {
     permission: "vm.manage",
     kind: "json",
     keyed: false,
+  },
+  list_repositories: {
+    method: "GET",
+    path: "/api/v1/backup-repositories",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  add_repository: {
+    method: "POST",
+    path: "/api/v1/backup-repositories",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  edit_repository: {
+    method: "PATCH",
+    path: "/api/v1/backup-repositories/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  remove_repository: {
+    method: "DELETE",
+    path: "/api/v1/backup-repositories/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  reveal_repository_key: {
+    method: "POST",
+    path: "/api/v1/backup-repositories/{id}/key",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  scan_repository: {
+    method: "POST",
+    path: "/api/v1/backup-repositories/{id}/scan",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: true,
+  },
+  prune_repository: {
+    method: "POST",
+    path: "/api/v1/backup-repositories/{id}/prune",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: true,
+  },
+  check_backups: {
+    method: "POST",
+    path: "/api/v1/backup-repositories/{id}/check",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: true,
+  },
+  list_backup_jobs: {
+    method: "GET",
+    path: "/api/v1/backup-jobs",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  create_backup_job: {
+    method: "POST",
+    path: "/api/v1/backup-jobs",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  get_backup_job: {
+    method: "GET",
+    path: "/api/v1/backup-jobs/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  edit_backup_job: {
+    method: "PATCH",
+    path: "/api/v1/backup-jobs/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  delete_backup_job: {
+    method: "DELETE",
+    path: "/api/v1/backup-jobs/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: false,
+  },
+  run_backup_job: {
+    method: "POST",
+    path: "/api/v1/backup-jobs/{id}/run",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: true,
+  },
+  get_vm_backups: {
+    method: "GET",
+    path: "/api/v1/vms/{id}/backups",
+    permission: "inventory.read",
+    kind: "json",
+    keyed: false,
+  },
+  take_backup: {
+    method: "POST",
+    path: "/api/v1/vms/{id}/backups",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: true,
+  },
+  get_boot_screenshot: {
+    method: "GET",
+    path: "/api/v1/vms/{id}/backups/screenshot",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: false,
+  },
+  list_backups: {
+    method: "GET",
+    path: "/api/v1/backups",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: false,
+  },
+  get_backup: {
+    method: "GET",
+    path: "/api/v1/backups/{id}",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: false,
+  },
+  delete_backup: {
+    method: "DELETE",
+    path: "/api/v1/backups/{id}",
+    permission: "backup.manage",
+    kind: "json",
+    keyed: true,
+  },
+  restore_backup: {
+    method: "POST",
+    path: "/api/v1/backups/{id}/restore",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: true,
+  },
+  restore_backup_in_place: {
+    method: "POST",
+    path: "/api/v1/backups/{id}/restore-in-place",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: true,
+  },
+  boot_backup: {
+    method: "POST",
+    path: "/api/v1/backups/{id}/test",
+    permission: "vm.backup",
+    kind: "json",
+    keyed: true,
   },
 } as const;

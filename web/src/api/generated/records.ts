@@ -146,6 +146,60 @@ export type Backend = {
   resilience_detail: string;
 };
 
+/** A restore point. `snapshot` is restic's id for it, and `vm` its VM's name at the time. `why_full` is empty if only changes were read. `booted` is the outcome of its restore test. */
+export type Backup = {
+  id: string;
+  snapshot: string;
+  repository_id: string;
+  repository: string;
+  vm_id: string;
+  vm: string;
+  job_id: string | null;
+  job: string | null;
+  taken_at: string;
+  quiesced: boolean;
+  why_full: string;
+  capacity_bytes: number;
+  data_bytes: number;
+  added_bytes: number;
+  booted: boolean | null;
+};
+
+/** `folder` and `cluster_id` are where its VM is, or last was, in this estate. */
+export type BackupDetails = {
+  backup: Backup;
+  contents: PointContents;
+  folder: string;
+  cluster_id: string | null;
+  vm_exists: boolean;
+};
+
+/** `cap_mib_s` is shared by the VMs that it backs up `at_once`. `last_outcome` is empty while a run is under way, and before the first. */
+export type BackupJob = {
+  id: string;
+  name: string;
+  revision: number;
+  enabled: boolean;
+  repository_id: string;
+  repository: string;
+  selection: VmSelection;
+  schedule: Timetable;
+  retention: Retention;
+  cap_mib_s: number;
+  at_once: number;
+  test_schedule: null | Timetable;
+  test_timeout_s: number;
+  next_run_at: string | null;
+  next_test_at: string | null;
+  last_run_at: string | null;
+  last_outcome: string;
+};
+
+export type BackupJobs = {
+  items: BackupJob[];
+  total: number;
+};
+
 /** `failure` is that of the last attempt. */
 export type BackupSchedule = {
   datastore_id: string;
@@ -162,6 +216,11 @@ export type BackupStatus = {
   restored_at: string | null;
   restored_from: string | null;
   warnings: string[];
+};
+
+export type Backups = {
+  items: Backup[];
+  total: number;
 };
 
 /** `waiting` says why nothing is recommended for now, and `notes` what no move would mend. */
@@ -181,6 +240,10 @@ export type BalanceSettings = {
   margin_percent?: number;
   window_s?: number;
   rest_s?: number;
+};
+
+export type BootScreenshot = {
+  png: string;
 };
 
 /** As busctl prints it. */
@@ -926,6 +989,8 @@ export type FleetVm = {
   cluster_id: string | null;
   stale: boolean;
   age_s: number;
+  backed_up_at: string | null;
+  backup_booted_at: string | null;
   estate: string;
   estate_id: string;
   far: boolean;
@@ -1933,6 +1998,18 @@ export type PlannedVm = {
   lost: string[];
 };
 
+/** `networks` holds the key that each NIC's network had where the backup was made. */
+export type PointContents = {
+  vm_id: string;
+  vm_name: string;
+  vcpus: number;
+  memory_mib: number;
+  firmware: "bios" | "uefi";
+  tpm: boolean;
+  disk_bytes: number[];
+  networks: string[];
+};
+
 /** What the zone's provider last answered. `holder` names the estate whose claim lives. */
 export type Pointing = {
   addresses: string[];
@@ -2093,11 +2170,46 @@ export type Remains = {
   id: string;
 };
 
+export type Repositories = {
+  items: Repository[];
+  total: number;
+};
+
+/** Its points are those that it held at `scanned_at`, with what this estate has done since. `problem` is why it was last not read or pruned, and `damage` what the last check found. */
+export type Repository = {
+  id: string;
+  name: string;
+  revision: number;
+  is_default: boolean;
+  datastore_id: string | null;
+  location: string;
+  point_count: number;
+  scanned_at: string | null;
+  checked_at: string | null;
+  problem: string;
+  damage: string;
+};
+
+/** `password` is the key, as restic takes it. Nothing can be restored without it. */
+export type RepositoryKey = {
+  repository: Repository;
+  password: string;
+};
+
 /** `site` names the site, if the lost hosts are one. */
 export type ReserveGap = {
   lost: NamedHost[];
   stranded: WouldStayDown[];
   site: string | null;
+};
+
+/** A VM's latest, of the point that was taken at `taken_at`. */
+export type RestoreTest = {
+  at: string;
+  taken_at: string;
+  booted: boolean;
+  detail: string;
+  has_screenshot: boolean;
 };
 
 /** Good for one upload that begins within a minute. */
@@ -2111,6 +2223,15 @@ export type Restored = {
   version: string;
   hosts: number;
   fingerprint: string;
+};
+
+/** Keeps the `last` points, and the newest of each of so many days, weeks, months and years. */
+export type Retention = {
+  last?: number;
+  daily?: number;
+  weekly?: number;
+  monthly?: number;
+  yearly?: number;
 };
 
 /** The names of the datastores on which the host's VMs were freed. */
@@ -2202,6 +2323,17 @@ export type RuleSetWork = {
 export type RuleSets = {
   items: RuleSetUse[];
   total: number;
+};
+
+/** `ca_pem` is for a server whose certificate no public authority has signed. */
+export type S3Bucket = {
+  endpoint: string;
+  bucket: string;
+  prefix?: string;
+  region?: string;
+  access_key: string;
+  secret_key: string;
+  ca_pem?: string;
 };
 
 /** Averages over the interval that ended `at`, in Unix time. Rates are in bytes a second. A VM's `memory_mib` is what it takes of its host's, and 100 percent is all of its vCPUs. */
@@ -2526,6 +2658,13 @@ export type Ticket = {
   expires_in_s: number;
 };
 
+/** At each of the `times`, on each of the `days`, or with none, every day. */
+export type Timetable = {
+  times: string[];
+  days?: ("fri" | "mon" | "sat" | "sun" | "thu" | "tue" | "wed")[];
+  time_zone?: string;
+};
+
 /** `landing_s` bounds how long a write that has reached the file server can wait inside it. */
 export type Timing = {
   renew_s: number;
@@ -2608,7 +2747,7 @@ export type Verdict = {
   differences: Difference[];
 };
 
-/** While `stale`, this is what its host reported `age_s` seconds ago. */
+/** While `stale`, this is what its host reported `age_s` seconds ago. `backed_up_at` is when its newest restore point was taken. */
 export type Vm = {
   vcpus: number;
   memory_mib: number;
@@ -2663,6 +2802,16 @@ export type Vm = {
   cluster_id: string | null;
   stale: boolean;
   age_s: number;
+  backed_up_at: string | null;
+  backup_booted_at: string | null;
+};
+
+/** `jobs` are those that are on and select it. `failures` last until a backup succeeds. */
+export type VmBackupStatus = {
+  jobs: string[];
+  next_run_at: string | null;
+  failures: string[];
+  test: null | RestoreTest;
 };
 
 /** `source` is the VM's id or name in the package, and may be left out if it is alone there. */
@@ -2713,6 +2862,14 @@ export type VmFate = {
 export type VmFirewall = {
   filters: NicFilter[];
   rule_sets: RuleSet[];
+};
+
+/** The VMs that match any of these, as each run begins. A folder includes those inside it. */
+export type VmSelection = {
+  all_vms?: boolean;
+  vm_ids?: string[];
+  folders?: string[];
+  tags?: string[];
 };
 
 export type Vms = {
