@@ -113,9 +113,9 @@ class Marks:
             how = "--add", "-g", str(segment_bytes(disk.size_bytes))
             await qemu_img.run("bitmap", *how, *qemu_img.named(disk.path), name)
 
-    async def drop_spoilt(self, disks: Iterable[Path]) -> None:
-        """QEMU resizes no disk with a bitmap that was open in a crash."""
-        await self.drop([each for each in disks if not is_pointer(each)], lambda name: True)
+    async def drop_bitmaps(self, disks: Iterable[Path]) -> None:
+        """QEMU reverts no disk that has one, and resizes none with one that a crash has spoilt."""
+        await self.drop([each for each in disks if not is_pointer(each)], lambda name: False)
 
     async def drop(self, disks: Iterable[Path], is_wanted: Callable[[str], bool]) -> None:
         held = await self.held()

@@ -150,7 +150,7 @@ async def _grow(home: Datastore, vm: HostVm, disk: Disk) -> None:
         require_growth(disk.device, -(-domain.blockInfo(disk.device)[0] // MIB), size_mib)
         domain.blockResize(disk.device, size_mib * MIB, libvirt.VIR_DOMAIN_BLOCK_RESIZE_BYTES)
 
-    await Marks(home, vm.id).drop_spoilt([path])
+    await Marks(home, vm.id).drop_bitmaps([path])
     if vm.state != "stopped" and any(each.path == disk.path for each in vm.disks):
         await home.libvirt.on_vm(vm.id, in_qemu, Deadline.LONG)
     else:

@@ -120,8 +120,8 @@ class SnapshotSteps:
         past = await home.files.run(lambda: files.hardware(present))
         await home.files.run(files.begin_revert)
         disks = [Path(disk.path) for disk in past.disks]
-        await asyncio.to_thread(break_chains, vm.id, "reverted")  # No bitmap notices a revert.
-        await Marks(home, vm.id).drop_spoilt(disks)
+        await asyncio.to_thread(break_chains, vm.id, "reverted")
+        await Marks(home, vm.id).drop_bitmaps(disks)
         await DiskPoints(home, vm.id, files.id).apply(disks)
         await self.firmware.discard(vm.id)
         await home.files.run(files.end_revert)

@@ -109,7 +109,9 @@ class Backups:
 
     async def _require_steady(self, capture: Capture) -> None:
         vm = capture.vm
-        if vm.state not in ("running", "paused", "sleeping", *AT_REST):
+        if vm.state == "unknown":
+            raise Busy(f"libvirt has not been able to say what state {vm.name} is in.")
+        if vm.state in ("stopping", "suspending"):
             raise _Interrupted
         if vm.state == "stopped" and vm.protected:  # Its restart must not wait for its backup.
             hold = await self._parts.staging.custody.take(vm.id, capture.home)
