@@ -23,7 +23,6 @@ from moorage_core.contracts.replicas import (
 from moorage_core.contracts.tasks import MAX_PAGE
 from moorage_core.errors import Invalid, NotFound, Problem, TooLarge
 
-
 _UNSEEN = {"state": "unknown", "guest_agent": "absent", "stale": True, "age_s": 0}
 _NOWHERE = {"host": "", "cluster": None, "cluster_id": None}
 
