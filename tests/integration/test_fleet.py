@@ -58,6 +58,13 @@ def fleet(pair):
                 side.api("DELETE", f"/vms/{vm['id']}?force=true")
 
 
+@pytest.fixture(autouse=True)
+def mended(pair):
+    yield
+    for side in pair:
+        side.mend()
+
+
 def far_vms(fleet):
     page = fleet.near.api("GET", f"/fleet/vms?estate_id={other(fleet.near)['id']}")
     return {vm["name"]: vm for vm in page["items"]}
@@ -127,7 +134,7 @@ def test_objects_with_the_same_id_are_each_listed_with_their_estate(fleet):
     assert [each["estate"] for each in near.json("fleet", "versions")] == [names[0]] * 2 + [
         names[1]
     ] * 3
-    lines = near.json("fleet", "logs", "--search", "Started moorage", "--limit", "1000")
+    lines = near.json("fleet", "logs", "--search", "Started moorage", "--lines", "1000")
     assert {(line["estate"], line["node"]) for line in lines} == {
         (side.lab.name, machine) for side in fleet for machine in side.lab.machines
     }
@@ -229,7 +236,7 @@ def test_far_vms_are_listed_truly_without_their_controller_and_stale_without_the
     listed = near.try_cli("fleet", "task", "list")
     assert f"Twin of {far.lab.name}" in listed.stdout
     assert "as last seen" in listed.stderr
-    assert "not searched" in near.try_cli("fleet", "logs", "--limit", "1").stderr
+    assert "not searched" in near.try_cli("fleet", "logs", "--lines", "1").stderr
 
     far.lab.power_off("host1")
     seen = eventually(lambda: (vm := far_vms(fleet)["late"])["stale"] and vm)
@@ -275,7 +282,6 @@ def test_an_owner_that_goes_back_in_time_takes_no_replica_with_it(fleet):
     eventually(lambda: "forgotten" not in replicated(near, "cluster"))
     assert far.vm(kept)["name"] == "old"
     assert far_vms(fleet).keys() & {"old", "new", "newer"} == {"new", "newer"}
-    far.mend()
 
 
 def test_with_the_mesh_cut_records_and_state_come_by_the_controller(fleet):
