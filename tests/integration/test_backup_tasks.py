@@ -112,12 +112,12 @@ def test_a_hung_s3_server_fails_the_backup_while_the_guest_writes_on(estate, new
     with s3_server(estate.lab) as s3, forgetting_backups(estate):
         repository = json.loads(s3.add_to(estate).stdout)["repository"]
         vm = running(estate, new_vm("busy"))
-        fill(estate, vm, 8)
-        task = slowly(estate, vm, repository_id=repository["id"], limit_kib_s=4096)
+        fill(estate, vm, 16)
+        task = slowly(estate, vm, repository_id=repository["id"], limit_kib_s=2048)
         with s3.hung():
             digests = []
             while unfinished(estate, task):
-                digests.append(fill(estate, vm, 8))
+                digests.append(fill(estate, vm, 2))
                 assert len(digests) < 60
                 estate.api("GET", f"/tasks/{task['id']}?wait_s=10")
         assert len(set(digests)) == len(digests) > 3

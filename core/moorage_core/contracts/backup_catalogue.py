@@ -33,7 +33,7 @@ from moorage_core.contracts.tasks import Paged, TaskRequest
 class Repository(Record, frozen=True, kw_only=True):
     """Its points are those that it held at `scanned_at`, with what this estate has done since.
 
-    `problem` is why it was last not read or pruned, and `damage` what the last check found.
+    `problem` is why it was last not read or pruned, and `damage` why its last check failed.
     """
 
     id: UUID

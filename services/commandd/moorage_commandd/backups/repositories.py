@@ -39,7 +39,8 @@ class Opened:
 async def all_repositories(queries: Queries, id: UUID | None = None) -> list[Repository]:
     return await queries.rows(
         Repository,
-        """SELECT *, (SELECT count(*) FROM restore_points WHERE repository_id = r.id) AS point_count
+        """SELECT *, coalesce(nullif(unread, ''), unpruned) AS problem,
+            (SELECT count(*) FROM restore_points WHERE repository_id = r.id) AS point_count
         FROM backup_repositories r WHERE id = coalesce(%(id)s, id) ORDER BY name""",
         {"id": id},
     )

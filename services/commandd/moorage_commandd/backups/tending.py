@@ -35,7 +35,7 @@ from moorage_core.contracts.restore_points import (
     ListPoints,
     RepositoryJob,
 )
-from moorage_core.errors import Cancelled, Failed, MoorageError, TooLarge
+from moorage_core.errors import Cancelled, MoorageError, TooLarge
 from moorage_core.failures import as_moorage_error
 from moorage_core.public.wording import THE_CONTROLLER, Heading
 
@@ -46,7 +46,7 @@ MAX_POINTS = 500_000
 _LOOK_S = 30
 _RETRY_S = 900
 _UNREAD = """SELECT r.id, datastore_id FROM backup_repositories r, controller c
-    WHERE scanned_at IS NULL OR problem <> ''
+    WHERE scanned_at IS NULL OR unread <> ''
     OR scanned_at < greatest(now() - interval '6 hours', c.restored_at)"""
 
 J = TypeVar("J", bound=RepositoryJob)
@@ -87,7 +87,7 @@ def _plan(title: str, order: Order) -> Plan[Step]:
 
 async def tend(works: Works, means: Means, order: Order) -> None:
     turn = works.turns.sharing if order.verb == "scan" else works.turns.alone
-    async with turn(means, order.id), _noting_problems(works, order.id):
+    async with turn(means, order.id):
         repository = await works.repositories.open(order.id)
         if order.verb == "check":
             await _check(works, means, repository, order.read_percent)
@@ -96,7 +96,7 @@ async def tend(works: Works, means: Means, order: Order) -> None:
             await _forget(works, means, repository, {order.point})
             return
         # Retention counts only on points that are really there.
-        await scan(works, repository)
+        await _scan(works, repository)
         if order.verb == "prune":
             doomed: set[UUID] = set()
             for job in await jobs.all_jobs(works.database):
@@ -122,7 +122,7 @@ async def outdated_of(queries: Queries, job: BackupJob) -> set[UUID]:
     return {id for each in by_vm.values() for id in outdated(each, job.retention, zone, now)}
 
 
-async def scan(works: Works, repository: Opened) -> None:
+async def _scan(works: Works, repository: Opened) -> None:
     database = works.database
     values = {"id": repository.id, "began": await database.value("SELECT now()")}
 
@@ -136,22 +136,22 @@ async def scan(works: Works, repository: Opened) -> None:
             if not page.items or (offset := offset + len(page.items)) >= page.total:
                 return
 
-    await works.repositories.ask(repository.access, read)
-    await database.execute(
-        """WITH gone AS (
-            DELETE FROM restore_points WHERE repository_id = %(id)s AND seen_at < %(began)s)
-        UPDATE backup_repositories SET scanned_at = %(began)s WHERE id = %(id)s""",
-        values,
-    )
-    await catalogue.recount(database)
+    async with _noting(works, repository.id, "unread"):
+        await works.repositories.ask(repository.access, read)
+        await database.execute(
+            """WITH gone AS (
+                DELETE FROM restore_points WHERE repository_id = %(id)s AND seen_at < %(began)s)
+            UPDATE backup_repositories SET scanned_at = %(began)s WHERE id = %(id)s""",
+            values,
+        )
+        await catalogue.recount(database)
 
 
 async def scan_quietly(works: Works, id: UUID) -> None:
     """With no task. A failure shows as the repository's `problem`."""
     try:
         with works.turns.looking(id):
-            async with _noting_problems(works, id):
-                await scan(works, await works.repositories.open(id))
+            await _scan(works, await works.repositories.open(id))
     except MoorageError as error:
         log.warning("The backup repository %s was not read: %s", id, error)
 
@@ -173,8 +173,10 @@ async def keep_scanning(works: Works) -> NoReturn:
 
 
 @asynccontextmanager
-async def _noting_problems(works: Works, id: UUID) -> AsyncIterator[None]:
-    sql = "UPDATE backup_repositories SET problem = %(problem)s WHERE id = %(id)s"
+async def _noting(
+    works: Works, id: UUID, fault: Literal["unread", "unpruned", "damage"]
+) -> AsyncIterator[None]:
+    sql = f"UPDATE backup_repositories SET {fault} = %(problem)s WHERE id = %(id)s"
     try:
         yield
     except Cancelled:
@@ -210,18 +212,16 @@ async def _forget(works: Works, means: Means, repository: Opened, doomed: set[UU
         rows = await works.database.rows(dict[str, str], sql, {"ids": batch})
         ids = sorted(row["id"] for row in rows)
         request = ForgetPoints(repository=repository.access, point_ids=ids, prune=not left)
-        await _on_a_host(works, means, HostApi.forget_points, request, " ".join(ids))
-        await catalogue.drop(works.database, batch)
+        async with _noting(works, repository.id, "unpruned"):
+            await _on_a_host(works, means, HostApi.forget_points, request, " ".join(ids))
+            await catalogue.drop(works.database, batch)
         if not left:
             return
 
 
 async def _check(works: Works, means: Means, repository: Opened, percent: int) -> None:
     request = CheckRepository(repository=repository.access, read_percent=percent)
-    sql = "UPDATE backup_repositories SET checked_at = now(), damage = %(damage)s WHERE id = %(id)s"
-    try:
+    sql = "UPDATE backup_repositories SET checked_at = now() WHERE id = %(id)s"
+    async with _noting(works, repository.id, "damage"):
         await _on_a_host(works, means, HostApi.check_repository, request)
-    except Failed as error:
-        await works.database.execute(sql, {"id": repository.id, "damage": str(error)})
-        raise
-    await works.database.execute(sql, {"id": repository.id, "damage": ""})
+        await works.database.execute(sql, {"id": repository.id})

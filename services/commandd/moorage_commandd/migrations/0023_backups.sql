@@ -1,4 +1,5 @@
 -- sealed_access holds the place, the key and any S3 credentials. location is the place, to show.
+-- unread, unpruned and damage are why its last scan, pruning and check failed.
 CREATE TABLE backup_repositories (
     id uuid PRIMARY KEY,
     name text COLLATE by_label NOT NULL UNIQUE,
@@ -10,7 +11,8 @@ CREATE TABLE backup_repositories (
     sealed_access bytea NOT NULL,
     scanned_at timestamptz,
     checked_at timestamptz,
-    problem text NOT NULL DEFAULT '',
+    unread text NOT NULL DEFAULT '',
+    unpruned text NOT NULL DEFAULT '',
     damage text NOT NULL DEFAULT ''
 );
 
