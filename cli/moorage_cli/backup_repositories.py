@@ -38,7 +38,7 @@ def add(
     datastore: DatastoreOption = None,
     host: HostOption = None,
     folder: Annotated[str, typer.Option(help="Its folder under backups/ there.")] = "default",
-    s3: Annotated[str | None, typer.Option(help="https://SERVER/BUCKET[/PREFIX]")] = None,
+    s3: Annotated[str | None, typer.Option(help="https://SERVER/BUCKET, and any prefix.")] = None,
     access_key: AccessKey = None,
     region: Annotated[str, typer.Option(help="The bucket's region.")] = "",
     ca: Annotated[Path | None, typer.Option(help="The S3 server's CA, as a PEM file.")] = None,

@@ -67,7 +67,8 @@ async def create_job(queries: Queries, request: CreateBackupJob) -> BackupJob:
 async def edit_job(queries: Queries, request: EditBackupJob) -> BackupJob:
     job = await get_job(queries, request.id)
     given = {name: value for name, value in asdict(request).items() if value is not None}
-    fields = asdict(job) | given | ({"test_schedule": None} if request.no_tests else {})
+    fields: dict[str, Any] = asdict(job) | given
+    fields |= {"test_schedule": None} if request.no_tests else {}
     return await _store(
         queries,
         """UPDATE backup_jobs SET name = %(name)s, repository_id = %(repository_id)s,
