@@ -159,7 +159,7 @@ def test_a_scoped_user_sees_no_more_of_a_far_estate_than_their_role_allows(fleet
 def test_a_rule_that_no_host_can_satisfy_is_an_alarm_in_both_estates(fleet):
     near, far = fleet
     rule = ["cluster", "affinity", "create", "lab", "elsewhere", "hosts", "twin", "--host", "host2"]
-    assert "datastore local is not available there" in far.json(*rule)["unsatisfiable"]
+    assert "which is local to host1" in far.json(*rule)["unsatisfiable"]
     (alarm,) = eventually(lambda: near.json("fleet", "alarm", "list", "--search", "elsewhere"))
     assert (alarm["estate"], alarm["kind"]) == (far.lab.name, "vm.placement")
     eventually(lambda: replicated(near, "affinity-rule") == ["elsewhere"])

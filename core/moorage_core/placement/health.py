@@ -53,10 +53,9 @@ def _obstacle(
         rules = (each for each in confining.get(guest.id, ()) if node.id not in each.hosts)
         reasons = [*fit.closures(node), *(f"the rule {each.name} forbids it" for each in rules)]
         if not reasons and node.id != guest.host_id:
-            reasons = [
-                *guest.ties,
-                *fit.lacks(guest.needs, node, estate.datastore_names, live=False),
-            ]
+            reasons = list(
+                guest.ties or fit.lacks(guest.needs, node, estate.datastore_names, live=False)
+            )
         if reasons:
             return fit.refusal(node.name, guest.name, reasons)
     if (needed := sum(guest.memory_mib for guest in members)) > node.memory_mib:

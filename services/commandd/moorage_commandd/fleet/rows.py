@@ -26,7 +26,12 @@ _VMS = """(
     UNION ALL SELECT estate, id, report, name, state, (report -> 'vcpus')::numeric,
         (report -> 'memory_mib')::numeric, host_id, host, cluster, cluster_id,
         stale, age_s, guest_agent, fault, words_of(report), coalesce(report ->> 'folder', '')
-    FROM far_vm_views) v CROSS JOIN LATERAL (SELECT v.host AS name, v.cluster_id) h"""
+    FROM far_vm_views f
+    -- So that one host's list does not work out where every VM is.
+    WHERE %(host_id)s::uuid IS NULL OR (f.estate, f.id) IN (
+        SELECT estate, id FROM far_vm_reports WHERE host_id = %(host_id)s
+        UNION SELECT estate, id FROM far_records WHERE host_id = %(host_id)s)
+    ) v CROSS JOIN LATERAL (SELECT v.host AS name, v.cluster_id) h"""
 _OF_A_VM = """v.report, v.state, v.guest_agent, v.fault, v.host_id, v.host, v.cluster,
     v.cluster_id, v.stale, v.age_s"""
 _FOLDER = "v.folder"
@@ -85,7 +90,7 @@ def _vm_fields(row: Row) -> Row:
 async def vms_by_folder(queries: Queries, own: EstateId, sights: Sights) -> list[Row]:
     sql = f"""SELECT v.estate_id, {_FOLDER} AS folder, count(*) FROM {_VMS}
         WHERE {_in_sight(_FOLDER)} GROUP BY 1, 2"""
-    return await queries.rows(Row, sql, _parameters(own, sights))
+    return await queries.rows(Row, sql, _parameters(own, sights) | {"host_id": None})
 
 
 async def far_hosts(queries: Queries, estate: EstateId, sight: Sight) -> list[Host]:
