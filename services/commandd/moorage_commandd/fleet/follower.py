@@ -54,7 +54,7 @@ class Follower:
     def __init__(self, copy: Copy, estates: Estates, far_hosts: FarHosts, events: Events) -> None:
         self.read_once = asyncio.Event()
         self.records_failure = ""
-        self.activity_failure = ""
+        self._activity_failure = ""
         self._copy = copy
         self._estates = estates
         self._far_hosts = far_hosts
@@ -64,6 +64,12 @@ class Follower:
         self._pulling = asyncio.Lock()
         self._owner_due = 0.0
         self._next_activity = ReadActivity()
+
+    @property
+    def activity_failure(self) -> str:
+        """The exchange of cards notices a silence sooner than a call of ours times out."""
+        joined = self._estates.find(self._copy.estate)
+        return joined.silent.detail if joined and joined.silent else self._activity_failure
 
     @property
     def silent_hosts(self) -> list[tuple[str, str]]:
@@ -206,9 +212,9 @@ class Follower:
         except Exception as raised:
             failure = str(_bounded(raised))
             await self._copy.outdate_activity()
-        if changed or failure != self.activity_failure:
+        if changed or failure != self._activity_failure:
             self._events.inventory_changed()
-        self.activity_failure = failure
+        self._activity_failure = failure
 
 
 def _bounded(raised: Exception) -> MoorageError:
