@@ -56,6 +56,7 @@ Authorities = Annotated[str, Meta(max_length=65536, description="at most 64 KiB 
 KibPerSecond = Annotated[int, Meta(ge=1, le=2**30, description="from 1 KiB/s to 1 TiB/s")]
 BootSeconds = Annotated[int, Meta(ge=1, le=3600, description="from 1 to 3600 seconds")]
 Percent = Annotated[int, Meta(ge=0, le=100, description="a whole number from 0 to 100")]
+_Bytes = Annotated[int, Meta(ge=0, le=2**53)]
 
 FullReason = Literal["first", "asked", "moved", "crashed", "resized", "reverted", "disks", "parent"]
 WHY_FULL: dict[FullReason, str] = {
@@ -118,12 +119,12 @@ class Point(Record, frozen=True, kw_only=True):
     folder: FolderPath = ""
     tags: Tags = field(default_factory=list)
     label: Text = ""
-    taken_at: int
+    taken_at: Annotated[int, Meta(ge=0, lt=2**37)]
     quiesced: bool
     full_reason: FullReason | None = None
-    capacity_bytes: int
-    data_bytes: int
-    added_bytes: int
+    capacity_bytes: _Bytes
+    data_bytes: _Bytes
+    added_bytes: _Bytes
 
 
 class ListPoints(Request, frozen=True, kw_only=True):

@@ -1814,6 +1814,11 @@ export interface Operations {
     };
     reply: records.Alarm;
   };
+  /** Read which steps toward a protected cluster are done */
+  get_checklist: {
+    request: Record<string, never>;
+    reply: records.Checklist;
+  };
   /** Read the whole fleet's load, storage and alarms over time */
   get_fleet_samples: {
     request: {
@@ -4550,6 +4555,13 @@ export const routes = {
     method: "DELETE",
     path: "/api/v1/alarms/{id}/silence",
     permission: "alarm.handle",
+    kind: "json",
+    keyed: false,
+  },
+  get_checklist: {
+    method: "GET",
+    path: "/api/v1/checklist",
+    permission: "inventory.read",
     kind: "json",
     keyed: false,
   },

@@ -332,6 +332,20 @@ export type Channels = {
   total: number;
 };
 
+export type Checklist = {
+  steps: ChecklistStep[];
+};
+
+/** `page` is where in the web UI it is done, and `command` how from the CLI. */
+export type ChecklistStep = {
+  key: string;
+  title: string;
+  done: boolean;
+  advice: string;
+  page: string;
+  command: string;
+};
+
 /** Giving the `serial` confirms that this disk may be erased. */
 export type ChosenDisk = {
   host_id: string;
