@@ -92,7 +92,7 @@ def test_with_the_mesh_cut_power_works_through_a_door(joined, zones):
     eventually(lambda: knock(near, "host1")[1] != first, 60, pause=2)
     near.cli("vm", "pause", "demo", *estate)
     assert far.domain_state(demo) == "paused"
-    far.cli("vm", "resume", "demo")
+    near.cli("vm", "resume", "demo", *estate)
 
     far.api("DELETE", f"/estates/{joined.near_id}")
     assert knock(near, "controller") == ["TimeoutError"]

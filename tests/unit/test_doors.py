@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from uuid import uuid4
 
 import pytest
 from aiohttp import web
@@ -9,7 +10,10 @@ from aiohttp.test_utils import TestServer
 
 from moorage_commandd.dns.cloudflare import CloudflareZone
 from moorage_commandd.dns.records import Edit, Expected, addresses_of, parse_name, pointing
+from moorage_core.contracts.access import Scope
 from moorage_core.errors import Busy, Conflict, Failed, Invalid
+from moorage_core.public.callers import Caller, Credential, Origin, User, Visit
+from moorage_core.public.rights import Rights
 from moorage_netd.door_port import rules
 
 ZONE, TOKEN, NAME = "0" * 32, "a-token", "vm.example.org"
@@ -114,3 +118,17 @@ def test_the_firewall_admits_addresses_and_nothing_else():
     for wrong in ("0.0.0.0/0", "192.0.2.1 } accept", "example.org"):
         with pytest.raises(Invalid):
             rules([wrong])
+
+
+def test_a_visitors_roles_hold_in_their_own_estate_alone():
+    home, third, cluster = uuid4(), uuid4(), Scope(cluster_id=uuid4())
+    held = Rights.of(["vm.power"], cluster)
+
+    def caller(**user):
+        credential, origin = Credential("", False), Origin("", "")
+        return Caller(User(uuid4(), "", **user), credential, origin, held.capabilities, held)
+
+    visitor = caller(visit=Visit(home, "home", held))
+    assert visitor.rights_in(home).allow("vm.power", cluster)
+    assert visitor.rights_in(third) == Rights()
+    assert caller().rights_in(home) == Rights(), "our cluster is none of theirs"

@@ -66,7 +66,7 @@ const COLUMNS: ListColumn<NodeDoor>[] = [
   { title: "Name", width: 220, cell: (door) => door.name },
   { title: "Address", cell: (door) => door.address },
   { title: "State", cell: (door) => <Observed state={STATES[door.state]} /> },
-  { title: "Nodes admitted", look: "number", cell: (door) => door.admits },
+  { title: "Admits", look: "number", cell: (door) => `${door.admits} nodes` },
   { title: "Certified until", width: 190, cell: (door) => certified(door.valid_until) },
 ];
 const PROBLEM: ListColumn<NodeDoor> = {
