@@ -125,6 +125,7 @@ const SECTIONS: Section[] = [
     object: EstatePage,
     tabbed: true,
   },
+  { slug: "estates", when: () => !atHome(), index: VmsPage, object: EstatePage },
   {
     slug: "fleet",
     when: () => federated.value,
