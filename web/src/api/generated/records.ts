@@ -2189,7 +2189,7 @@ export type Repositories = {
   total: number;
 };
 
-/** Its points are those that it held at `scanned_at`, with what this estate has done since. `problem` is why it was last not read or pruned, and `damage` what the last check found. */
+/** Its points are those that it held at `scanned_at`, with what this estate has done since. `problem` is why it was last not read or pruned, and `damage` why its last check failed. */
 export type Repository = {
   id: string;
   name: string;
