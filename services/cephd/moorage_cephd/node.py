@@ -9,7 +9,7 @@ from moorage_cephd import units
 from moorage_cephd.cluster import Cluster
 from moorage_cephd.disks import Disks
 from moorage_cephd.drives import Drives
-from moorage_cephd.keeping import Keeper, client_addresses, family_of
+from moorage_cephd.keeping import Keeper, client_addresses
 from moorage_cephd.membership import Disk, Member, Membership
 from moorage_cephd.probing import checked
 from moorage_cephd.smart import SmartReadings
@@ -18,6 +18,7 @@ from moorage_core import drives
 from moorage_core.contracts.ceph import Drive, Join, LocalDisk, NodeState, PoolRef
 from moorage_core.contracts.common import MIB, Done, Nothing
 from moorage_core.errors import Conflict, Invalid
+from moorage_core.routing import family_of
 
 
 class Node:

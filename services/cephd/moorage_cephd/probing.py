@@ -6,11 +6,11 @@ import statistics
 import time
 from contextlib import suppress
 
-from moorage_cephd.keeping import family_of
 from moorage_cephd.settings import MONITOR_PORT
 from moorage_core.contracts.ceph import Probe, RoundTrip, RoundTrips
 from moorage_core.errors import Invalid
 from moorage_core.network_settings import unicast
+from moorage_core.routing import family_of
 
 _TRIES = 5
 _PATIENCE_S = 1.5
