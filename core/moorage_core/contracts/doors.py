@@ -169,11 +169,15 @@ class Doors(Record, frozen=True, kw_only=True):
 
 
 class DoorsCard(Record, frozen=True, kw_only=True):
-    """`issuers` signed the doors of `nodes`. `stands_in` is said to the estate that it is for."""
+    """`issuers` signed the doors of `nodes`. The rest is said to the estate that it is for.
+
+    `offers` withdraws the front door even while the mesh brings no new bundle.
+    """
 
     nodes: Annotated[dict[UUID, Text], Meta(max_length=1024)] = field(default_factory=dict)
     issuers: Pem = ""
     stands_in: bool = False
+    offers: bool = False
 
 
 class ControllerHeard(Record, frozen=True, kw_only=True):

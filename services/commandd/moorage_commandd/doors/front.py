@@ -29,6 +29,7 @@ from moorage_core.errors import Conflict, MoorageError, NotFound
 from moorage_core.tls.door_key import DoorKey, erase
 
 OWN = "own"
+_UNSHARE = "DELETE FROM front_door_shares WHERE id = %(id)s"
 
 
 class Front:
@@ -120,7 +121,7 @@ class Front:
             self.settings = None
             self._sites.by_owner.pop(OWN, None)
             await erase(self._sites.folder / OWN)
-        await asyncio.gather(*map(self._reach.reshare, shared))
+        await asyncio.gather(*map(self._tell, shared))
 
     async def share(self, request: ShareFrontDoor) -> None:
         joined = self._estates.get(request.id)
@@ -132,13 +133,17 @@ class Front:
             asdict(request),
         ):
             raise Conflict("This controller has no front door. Give it one first.")
-        await self._reach.reshare(request.id)
+        await self._tell(request.id)
 
     async def unshare(self, id: EstateId) -> None:
-        sql = "DELETE FROM front_door_shares WHERE id = %(id)s"
-        if not await self._database.execute(sql, {"id": id}):
+        if not await self._database.execute(_UNSHARE, {"id": id}):
             raise NotFound("The front door is not shared with that estate.")
-        await self._reach.reshare(id)
+        await self._tell(id)
+
+    async def end_share_with_reach(self, id: EstateId) -> None:
+        """Or managing together again would hand the secrets out with nobody's say."""
+        if self.settings and not any(e.id == id and e.agreed.reach for e in self._estates.all()):
+            await self._database.execute(_UNSHARE, {"id": id})
 
     async def reshare(self) -> None:
         await asyncio.gather(*map(self._reach.reshare, await self._shares()))
@@ -152,6 +157,10 @@ class Front:
             return {}
         offer = Offer(door=door, zone=await self._zones.of(door.name))
         return {OFFER: msgspec.json.encode(offer).decode()}
+
+    async def _tell(self, id: EstateId) -> None:
+        await self._reach.reshare(id)
+        self._estates.announce()
 
     async def _shares(self) -> dict[EstateId, bool]:
         rows = await self._database.rows(ShareFrontDoor, "SELECT * FROM front_door_shares")

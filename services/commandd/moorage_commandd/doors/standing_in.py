@@ -109,7 +109,8 @@ class StandingIn:
         with suppress(KeyError, MoorageError, msgspec.DecodeError, RecursionError):
             offer = msgspec.json.decode(self._reach.shared_by(id)[OFFER], type=Offer)
             door = offer.door
-            if (parse_name(door.name), parse_ip(door.address)) == (door.name, door.address):
+            plain = (parse_name(door.name), parse_ip(door.address)) == (door.name, door.address)
+            if plain and self._estates.get(id).card.doors.offers:
                 return offer
         return None
 

@@ -50,10 +50,13 @@ async def add_door_routes(
 
     async def write_card(card: Card, to: EstateId) -> Card:
         post = standing.posts.get(to)
-        return replace(card, doors=replace(nodes.card(), stands_in=bool(post and post.ready)))
+        offers = await front.shares_verifiers(to) is not None
+        told = replace(nodes.card(), stands_in=bool(post and post.ready), offers=offers)
+        return replace(card, doors=told)
 
     estates.card_writers.append(write_card)
     estates.watchers.append(lambda _: nodes.readmit())
+    estates.watchers.append(front.end_share_with_reach)
     far_hosts.doors = partial(door_of, estates)
     reach.sharers.append(front.offer_to)
     parts.loops.extend(each.run for each in (nodes.loop, standing.loop, *front.loops))
