@@ -304,3 +304,23 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(name, text):
         except Invalid:
             outcomes.add("refused")
     assert outcomes == {1, "refused"}
+
+
+def test_a_code_page_may_have_icus_name():
+    assert vmx('.encoding = "windows-949-2000"\ndisplayName = "가상"', "cp949").name == "가상"
+
+
+def test_vms_with_one_id_can_be_told_apart():
+    twins = f"<VirtualSystemCollection>{system()}</VirtualSystemCollection>" * 2
+    assert [(vm.id, vm.name) for vm in ovf(envelope(twins)).vms] == [
+        ("web#1", "web"),
+        ("web#2", "web"),
+    ]
+
+
+def test_ovirt_has_its_own_words_for_topology_sizes_and_virtio():
+    hardware = item(3, num_of_sockets=2, cpu_per_socket=3) + MEMORY + item(10, ResourceSubType=3)
+    disk = '<Disk ovf:diskId="d" ovf:size="2" ovf:fileRef="f" ovf:disk-interface="VirtIO_SCSI"/>'
+    vm = vm_of(system(hardware + item(17, HostResource="group/d")), disks=disk)
+    assert (vm.vcpus, vm.cores_per_socket, vm.nics[0].model) == (6, 3, "virtio")
+    assert (vm.disks[0].capacity_bytes, vm.disks[0].bus) == (2 * GIB, "virtio")

@@ -41,7 +41,7 @@ def read_ovf(content: bytes, wanted: str | None) -> Descriptor:
     licences = (each.text for owner in contents for each in owner.all("eulasection", "license"))
     return Descriptor(
         kind="ovf",
-        vms=list(_vms(envelope, files, [], [], chosen)),
+        vms=_told_apart(list(_vms(envelope, files, [], [], chosen))),
         configurations=[
             Configuration(
                 id=each["id"], label=each.text_of("label"), description=each.text_of("description")
@@ -68,6 +68,15 @@ def _choose(options: list[Element], wanted: str | None) -> str | None:
         there = ", ".join(map(quoted, ids[:20])) or "none"
         raise Invalid(f"It has no deployment configuration {quoted(wanted)}; it has {there}.")
     return alike[0]
+
+
+def _told_apart(vms: list[SourceVm]) -> list[SourceVm]:
+    """An id need only be unique within its collection."""
+    ids = [vm.id for vm in vms]
+    return [
+        replace(vm, id=f"{vm.id}#{number}") if ids.count(vm.id) > 1 else vm
+        for number, vm in enumerate(vms, start=1)
+    ]
 
 
 def _members(parent: Element) -> list[Element]:

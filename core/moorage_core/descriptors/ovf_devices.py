@@ -21,6 +21,7 @@ _DRIVES = (Resource.CD, Resource.DVD)
 _CONTROLLERS = (Resource.IDE, Resource.SCSI, Resource.OTHER_STORAGE)
 # Every VM here has a screen, a tablet on USB and a serial port of its own.
 _PROVIDED = (Resource.CPU, Resource.MEMORY, Resource.NIC, Resource.USB, Resource.VIDEO)
+_OVIRT_NICS = {"1": "rtl8139", "2": "e1000", "3": "virtio"}
 _SCSI_NAMES = {"virtualscsi": "pvscsi", "lsilogicsas": "lsisas1068"}
 
 
@@ -33,14 +34,15 @@ def disks_of(
     placed = []
     for item in (each for each in items if resource_of(each) in _DISKS):
         controller = controllers.get(item["parent"])
-        bus, model = _bus_of(controller) if controller else ("unknown", "")
+        disk = _disk(item, files, values)
+        bus, model = _bus_of(controller) if controller else (disk.bus, "")
         place = (
             not boots_first or item["instanceid"] != boots_first,
             buses.setdefault(bus, len(buses)),
             (position(controller["address"]), position(item["parent"])) if controller else (0, 0),
             position(item["addressonparent"]),
         )
-        placed.append((place, replace(_disk(item, files, values), bus=bus, controller=model)))
+        placed.append((place, replace(disk, bus=bus, controller=model)))
     return [disk for _, disk in sorted(placed, key=lambda pair: pair[0])]
 
 
@@ -78,7 +80,7 @@ def nics_of(items: list[Item], other_macs: list[str], lost: list[str]) -> list[S
         other = next(others, "")
         nic = SourceNic(
             network=display_name(item["connection"]),
-            model=_model(item),
+            model=_OVIRT_NICS.get(_model(item), _model(item)),
             mac=mac_address(item["address"] or item["macaddress"] or other, lost),
             connected=switch(item["automaticallocation"], "A NIC's AutomaticAllocation", True),
         )

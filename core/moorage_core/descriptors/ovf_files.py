@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from moorage_core.contracts.descriptors import SourceDisk, SourceFile
 from moorage_core.descriptors.ovf_properties import resolve
 from moorage_core.descriptors.ovf_tree import Element
@@ -37,7 +39,9 @@ class Files:
         """`values` are the VM's properties, since one may give a disk's capacity."""
         kind, id = _reference(resource)
         if kind != "file" and id in self._disks:
-            return self._declared(self._disks[id], values)
+            disk = self._declared(self._disks[id], values)
+            virtio = "virtio" in self._disks[id]["disk-interface"].lower()  # oVirt's.
+            return replace(disk, bus="virtio") if virtio else disk
         if id in self.files or id in self.remote:
             return self._stored_in(id, None, "")
         problem = f"Its disk {quoted(resource)} is not declared in the descriptor."

@@ -11,9 +11,13 @@ _DECLARED = re.compile(rb'(?im)(?:^|\r)[ \t]*\.encoding[ \t]*=[ \t]*"?([\w.:-]{1
 _ENTRY = re.compile(r'([^\s=]++)\s*+=\s*+(?:"(.*?)"\s*+|([^"#]*+))(?:#.*)?')
 _ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})+")
 # Python also has codecs that are no character set, some of them slow.
-_CHARACTER_SETS = r"utf-?8|(us-)?ascii|latin-?1|(windows-|cp|iso-?8859|gb|big5|euc|koi8|shift).*"
-# What VMware means by these, on Windows.
-_CODE_PAGES = {"windows-31j": "cp932", "shift_jis": "cp932", "windows-874": "cp874"}
+_CHARACTER_SETS = r"utf-?8|(us-)?ascii|latin-?1|(cp|iso-?8859|gb|big5|euc|koi8|ks_c).*"
+# VMware names Windows' code pages as ICU does.
+_CODE_PAGES = {
+    "windows-31j|shift_jis|ibm-943.*": "cp932",
+    "ibm-5348.*": "cp1252",
+    r"windows-([0-9]+)(-[0-9]{4})?": r"cp\1",
+}
 
 
 class Settings:
@@ -66,8 +70,15 @@ def _encoding_of(content: bytes) -> str:
     declared = _DECLARED.search(content)
     if declared is None or content.startswith(codecs.BOM_UTF8):
         return "utf-8-sig"
-    name = declared[1].decode().lower()
+    return codec_named(declared[1].decode().lower())
+
+
+def codec_named(name: str) -> str:
+    """Python's for the encoding that a file of VMware's declares."""
+    meant = (
+        found.expand(to) for of, to in _CODE_PAGES.items() if (found := re.fullmatch(of, name))
+    )
     with suppress(LookupError):
-        if re.fullmatch(_CHARACTER_SETS, name):
-            return codecs.lookup(_CODE_PAGES.get(name, name)).name
+        if re.fullmatch(_CHARACTER_SETS, codec := next(meant, name)):
+            return codecs.lookup(codec).name
     raise Invalid(f"It declares the encoding {quoted(name)}, which is not known.")
