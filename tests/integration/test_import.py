@@ -83,6 +83,7 @@ def begin_upload(estate, size, *, sent):
     return task, connection
 
 
+@pytest.mark.slow
 def test_a_vmdk_ova_boots_with_its_devices_and_properties_and_then_on_virtio(estate, shelf):
     disk = demo_disk(estate, shelf)
     package = simple_ova(shelf / "web.ova", disk, system("web", inside=WORD))
@@ -94,9 +95,9 @@ def test_a_vmdk_ova_boots_with_its_devices_and_properties_and_then_on_virtio(est
     assert f"web already has the MAC address {MAC}" in estate.refused("vm", "import", package)
 
     boot(estate, vm)
-    drivers = "readlink -f /sys/block/sda /sys/class/net/eth0/device/driver"
+    drivers = "realpath /sys/block/sda /sys/class/net/eth0/device/driver"
     assert "virtio" not in inside(estate, vm, f"echo kept >/data/mark; {drivers}")
-    read = "mkdir /e; mount -r $(findfs LABEL=OVF_ENV) /e; cat /e/ovf-env.xml"
+    read = "mkdir /e; mount -t iso9660 -o ro /dev/sr0 /e; cat /e/ovf-env.xml"
     assert 'oe:value="hush &lt;&amp;&gt; hush"' in inside(estate, vm, read)
     assert "The disk sda will be on scsi" in estate.cli("vm", "edit", vm["id"], "--virtio")
     estate.cli("vm", "stop", vm["id"], "--force")
@@ -166,7 +167,6 @@ def pair_of_vms(tmp_path):
     return lambda **changed: ova(tmp_path / "pair.ova", listed | files | changed, "pair/")
 
 
-@pytest.mark.slow
 def test_several_vms_all_arrive_or_with_one_wrong_digest_none_does(estate, pair_of_vms):
     domains, wrong = estate.domains("host2"), {"c.vmdk": stream_optimized(bytes(MIB))}
     assert "c.vmdk is damaged" in estate.refused("vm", "import", pair_of_vms(**wrong), *ON_HOST2)

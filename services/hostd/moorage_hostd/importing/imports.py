@@ -145,7 +145,7 @@ class Imports:
             await copying.disc(source.disc, stage / _DISC)
         if vm.environment:
             files = {"ovf-env.xml": vm.environment.encode()}
-            await target.files.run(partial(write_disc, vm_seed(stage), "OVF_ENV", files))
+            await target.files.run(partial(write_disc, vm_seed(stage), "OVF ENV", files))
         if hardware.firmware == "uefi":
             blank = blank_variables(hardware.secure_boot)
             await target.files.run(
