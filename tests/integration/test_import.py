@@ -260,6 +260,9 @@ def test_an_import_stays_within_its_callers_rights(estate, people, shelf):
     assert imported(operator, shelf / "a.raw")["cluster_id"] == cluster
     disk = estate.json("vm", "show", "demo")["disks"][0]["path"].removeprefix(SHARED)
     assert "Moorage's own" in operator.refused("vm", "import", disk, "--from", "shared")
+    hidden = gzip.compress(extent_list('RW 1 FLAT "a.raw" 0'))
+    write_all(shelf, {"a.ovf": ovf([("a.gz", MIB)]), "a.gz": hidden})
+    assert "lacks a.raw" in operator.refused("vm", "import", "esx/a.ovf", "--from", "shared")
     task, connection = begin_upload(estate, 16 * MIB, sent=8 * MIB)
     assert operator.status("PUT", f"/imports/{task['id']}", b"x") == 404
     connection.close()

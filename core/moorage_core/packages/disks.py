@@ -8,6 +8,7 @@ from uuid import UUID
 
 from moorage_core.contracts.common import MIB
 from moorage_core.contracts.imports import DiskFormat
+from moorage_core.descriptors.vmx_text import codec_named
 from moorage_core.errors import Invalid, TooLarge, Unsupported
 from moorage_core.image_check import HEAD_BYTES, QCOW2_MAGIC, checked_bytes, within_limits
 from moorage_core.packages.files import Files, Member
@@ -152,8 +153,8 @@ def _extent(line: str, descriptor: Member, files: Files) -> Extent:
 def _decoded(content: bytes) -> str:
     declared = re.search(rb'^encoding\s*=\s*"([\w-]{1,30})"', content, re.MULTILINE)
     try:
-        return content.decode(declared[1].decode() if declared else "utf-8")
-    except (LookupError, ValueError):
+        return content.decode(codec_named(declared[1].decode().lower()) if declared else "utf-8")
+    except (Invalid, ValueError):
         return content.decode("latin-1")
 
 

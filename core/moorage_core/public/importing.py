@@ -104,7 +104,10 @@ async def accept_import(
 
 def export_heading(vm: Vm) -> Heading:
     if vm.state != "stopped":
-        raise Conflict(f"{vm.name} is {vm.state}. Shut it down to export it.")
+        raise Conflict(
+            f"{vm.name} is {vm.state}. Shut it down to export it, or restore a backup of it as a "
+            "new VM and export that."
+        )
     return Heading(EXPORT, f"Export {vm.name}", Target(kind="vm", id=vm.id, name=vm.name))
 
 

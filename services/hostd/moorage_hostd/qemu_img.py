@@ -4,12 +4,10 @@ import asyncio
 import logging
 import os
 import re
-import socket
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import msgspec
@@ -24,7 +22,6 @@ log = logging.getLogger(__name__)
 
 # qemu-img reports every percent, and a percent of a large disk on slow storage takes long.
 _SILENCE_LIMIT_S = 3600
-_SERVER_PATIENCE_S = 30
 _MOST_OUTPUT = 256 * 1024
 _ONLY_LEAKED_CLUSTERS = 3
 _INTO_EMPTY = ("-n", "--target-is-zero", "-O", "raw")
@@ -114,27 +111,6 @@ async def pack(disk: Path, file: Path, report: Callable[[int], None]) -> None:
     """As the compressed kind of VMDK that an OVA holds."""
     how = ("-p", "-O", "vmdk", "-o", "subformat=streamOptimized,adapter_type=lsilogic")
     await run("convert", *how, *named(disk), str(file), report=report)
-
-
-@asynccontextmanager
-async def serving(disk: Path) -> AsyncIterator[socket.socket]:
-    """A connection by which one NBD client can write a disk on the pool."""
-    with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as connection:
-        how = ("--cache=none", f"--socket={folder}/nbd", *named(disk))
-        server = await asyncio.create_subprocess_exec("qemu-nbd", *how, env=client_environment())
-        try:
-            while connection.connect_ex(f"{folder}/nbd"):
-                if server.returncode is not None:
-                    raise Failed(f"The pool did not open {disk}; the journal says why.")
-                await asyncio.sleep(0.02)
-            yield connection
-        finally:
-            connection.close()
-            # One that is killed counts as a user of its image for a while.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(server.wait(), _SERVER_PATIENCE_S)
-            with suppress(ProcessLookupError):
-                server.kill()
 
 
 async def read(disk: Path, offset: int, size: int) -> bytes:

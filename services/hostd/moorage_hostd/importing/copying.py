@@ -14,7 +14,7 @@ from moorage_core.contracts.descriptors import SourceDisk, SourceFile
 from moorage_core.errors import Cancelled, MoorageError
 from moorage_core.jobs import Progress
 from moorage_core.packages import disks, manifest
-from moorage_core.packages.files import Member
+from moorage_core.packages.files import Files, Member
 from moorage_core.packages.package import Package, capacity_of
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.image_check import check_image_file
@@ -68,11 +68,9 @@ class Copying:
         unpacked = self.scratch / "unpacked"
         if source.file and image is None:
             await self._unpack(source.file, source.capacity_bytes, unpacked)
-            lane = self.target.files
+            lane = self.target.files  # It was not surveyed, so it may name no other file.
             member = await lane.run(partial(Member.at, unpacked, source.file.path))
-            image = await lane.run(
-                partial(disks.examine, member, source.format, self.package.files)
-            )
+            image = await lane.run(partial(disks.examine, member, source.format, Files()))
         capacity = capacity_of(source, image) if image else source.capacity_bytes or MIB
         await self.target.disks.create(disk, disks.in_sectors(capacity))
         if image:

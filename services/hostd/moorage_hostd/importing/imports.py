@@ -23,7 +23,7 @@ from moorage_hostd.datastore import Datastore
 from moorage_hostd.domain_xml import blank_variables
 from moorage_hostd.hardware_rules import new_hardware
 from moorage_hostd.importing.copying import Copying
-from moorage_hostd.importing.scratch import SPARE_MIB, scratch, while_there_is_room
+from moorage_hostd.importing.scratch import scratch, while_there_is_room
 from moorage_hostd.importing.sources import package_on
 from moorage_hostd.importing.streams import Streams
 from moorage_hostd.layout import vm_seed, vm_variables
@@ -112,7 +112,7 @@ class Imports:
     ) -> None:
         if not (size := sum(each.size_bytes for each in source.files)):
             raise Failed("A restart interrupted the upload. Import the package again.")
-        if (space := target.status.space) and size // MIB + SPARE_MIB > space.free_mib:
+        if (space := target.status.space) and size // MIB > space.free_mib:
             raise Conflict(
                 f"The package takes {show_mib(size // MIB)}, and the datastore "
                 f"{target.status.name} has {show_mib(space.free_mib)} free."

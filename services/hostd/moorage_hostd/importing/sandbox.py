@@ -16,7 +16,7 @@ from moorage_core.api.operation import Deadline
 from moorage_core.errors import Failed, Timeout, Unavailable
 from moorage_core.packages.disks import Image, in_sectors
 from moorage_core.packages.files import Member
-from moorage_hostd import qemu_img
+from moorage_hostd.backing_up.serving import served
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.importing.converter import FILES_AT_ONCE, FIRST_FILE
 from moorage_hostd.lanes import Lane
@@ -36,7 +36,7 @@ async def convert(
 ) -> None:
     """Into an empty disk. Zeroes stay holes."""
     given: list[Given] = []
-    arguments = ["convert", "-p", "-n", "--target-is-zero", "-W", "-f", image.format]
+    arguments = ["convert", "-p", "-n", "--target-is-zero", "-f", image.format]
     arguments.append(_named(layers(image, given)))
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as converter:
         converter.settimeout(Deadline.CALL.value)
@@ -53,7 +53,8 @@ async def convert(
             await _follow(converter, arguments + output, image.member.name, report)
 
         if is_pointer(disk):  # The pool is on the network, so it is reached by way of a socket.
-            async with qemu_img.serving(disk) as pool:
+            arguments.append("-W")
+            async with served(disk, "") as pool:
                 socket.send_fds(converter, [b"f"], [pool.fileno()])
                 await run(
                     "raw", {"driver": "nbd", "server": {"type": "fd", "str": str(FIRST_FILE)}}
