@@ -12,6 +12,7 @@ from moorage_core.api.appliance import ApplianceApi
 from moorage_core.api.ceph import CephApi
 from moorage_core.api.certificates import CertificateApi
 from moorage_core.api.cluster import ClusterApi
+from moorage_core.api.doors import NodeDoorApi
 from moorage_core.api.health import HealthApi
 from moorage_core.api.host import HostApi, PairingApi
 from moorage_core.api.leases import LeaseApi
@@ -57,7 +58,7 @@ def add_agent_routes(app: web.Application, bus: BusClient, deadline_scale: float
     on_the_bus = (HostApi, ApplianceApi, LeaseApi, ClusterApi, CephApi, MeshApi)
     forwarded = [operation for api in on_the_bus for operation in api.routed()]
     own = HealthApi.routed() + PairingApi.routed() + MembersApi.routed() + BetweenHostsApi.routed()
-    own += CertificateApi.routed() + GrantsApi.routed()
+    own += CertificateApi.routed() + GrantsApi.routed() + NodeDoorApi.routed()
     document = openapi_document("Moorage host agent", own + forwarded)
     server.add_fixed_reply(app, f"{HostApi.prefix}/openapi.json", document)
     server.add_route(app, PairingApi.pair, pair)
