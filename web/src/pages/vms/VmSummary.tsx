@@ -1,4 +1,5 @@
 import { Cpu, HardDrive, MemoryStick, Network } from "lucide-preact";
+import { estateOf } from "../../api/far";
 import type { Vm } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import { ActionButton } from "../../components/Button";
@@ -72,11 +73,11 @@ export function VmSummary({ vm }: { vm: Vm }) {
                   "None"
                 ),
                 Protected: <ProtectionFact vm={vm} />,
-                ...backupFacts(vm),
+                ...(!estateOf(vm.id) && backupFacts(vm)),
               }),
               "Guest agent": <Status {...AGENT[vm.guest_agent]} staleFor={vmState(vm).staleFor} />,
               Autostart: autostart(vm),
-              ID: <code>{vm.id}</code>,
+              ID: <code>{vm.id.split("/").at(-1)}</code>,
               ...(vm.folder && {
                 Folder: (
                   <a href={folderPage(vm.folder)}>
