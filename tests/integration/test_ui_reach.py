@@ -19,9 +19,12 @@ def test_a_far_vm_is_edited_powered_and_entered_on_its_own_page(across):  # noqa
         expect(ui.card("General")).to_contain_text("<b>From afar</b>")
         assert far.vm(demo["id"])["notes"] == "<b>From afar</b>"
         far.cli("vm", "edit", "demo", "--notes", "")
+        expect(ui.card("General")).not_to_contain_text("backup")
         for tab in ("Summary", "Hardware", "Snapshots"):
             ui.tab(tab)
             assert ui.overflowing() == []
+        ui.tab("Hardware")
+        expect(ui.main.get_by_role("button", name="Add adapter")).to_be_disabled()
 
         far.lab.power_off("controller")
         ui.tab("Guest")

@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { api } from "../../../api/client";
+import { estateOf } from "../../../api/far";
 import type { Hardware, HardwareChange, Vm } from "../../../api/generated/records";
 import type { Action } from "../../../components/action";
 import { openDialog } from "../../../components/Dialog";
@@ -21,6 +22,10 @@ export const hardwareAction = (vm: Vm, label: string, icon: LucideIcon, dialog: 
   blocked: whyFixed(vm),
   run: () => openDialog(dialog),
 });
+
+/** For what gives a VM something of its owner's, which another estate may not do. */
+export const atOwner = (vm: Vm, action: Action): Action =>
+  estateOf(vm.id) ? { ...action, blocked: "Only the estate that owns it can do that." } : action;
 
 interface Props {
   /** As it was when the dialog opened, so that its revision finds out any edit made since. */

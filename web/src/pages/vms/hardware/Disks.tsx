@@ -11,7 +11,7 @@ import { Table, type Column } from "../../../components/Table";
 import { useValue } from "../../../components/value";
 import { datastores } from "../../../state/inventory";
 import { mib } from "../../../text/units";
-import { ChangeDialog, hardwareAction, planned, whyFixed } from "./ChangeDialog";
+import { atOwner, ChangeDialog, hardwareAction, planned, whyFixed } from "./ChangeDialog";
 import { DiskFields, diskRequest, FRESH_DISK } from "./DiskFields";
 import { switchDevices } from "./machineActions";
 import { NONE, Pending, withPending, type Row } from "./rows";
@@ -64,7 +64,7 @@ function actionsOf(vm: Vm, disk: DiskRow): Action[] {
   );
   if (disk.detached || disk.pending === "detach") {
     return [
-      { ...hardwareAction(vm, "Attach…", Link2, attach), blocked: why },
+      atOwner(vm, { ...hardwareAction(vm, "Attach…", Link2, attach), blocked: why }),
       {
         ...hardwareAction(vm, "Erase…", Trash2, erase),
         danger: true,

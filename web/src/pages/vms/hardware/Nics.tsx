@@ -6,7 +6,7 @@ import { SelectField } from "../../../components/Field";
 import { Table, type Column } from "../../../components/Table";
 import { useValue } from "../../../components/value";
 import { networkLabel, networkName, networksOn } from "../../networking/state";
-import { ChangeDialog, hardwareAction, planned } from "./ChangeDialog";
+import { atOwner, ChangeDialog, hardwareAction, planned } from "./ChangeDialog";
 import { FRESH_NIC, NicFields, nicRequest } from "./NicFields";
 import { NONE, Pending, withPending, type Row } from "./rows";
 
@@ -36,7 +36,7 @@ const removeNic = (vm: Vm, { mac, network }: Nic) =>
   );
 
 const connectNic = (vm: Vm, { mac }: Nic) =>
-  hardwareAction(vm, "Connect…", Cable, <ConnectNic vm={vm} mac={mac} />);
+  atOwner(vm, hardwareAction(vm, "Connect…", Cable, <ConnectNic vm={vm} mac={mac} />));
 
 export function Nics({ vm }: { vm: Vm }) {
   const columns: Column<Row<Nic>>[] = [
@@ -55,7 +55,7 @@ export function Nics({ vm }: { vm: Vm }) {
         ),
     },
   ];
-  const add = hardwareAction(vm, "Add adapter…", Plus, <AddNic vm={vm} />);
+  const add = atOwner(vm, hardwareAction(vm, "Add adapter…", Plus, <AddNic vm={vm} />));
   return (
     <Card title="Network adapters" aside={<ActionButton small action={add} />} flush>
       <Table

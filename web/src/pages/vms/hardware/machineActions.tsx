@@ -11,7 +11,7 @@ import {
 import { ifChanged, useValue } from "../../../components/value";
 import { imageChoices, isIso, isLost, offered, readableFrom } from "../../datastores/choices";
 import { BootOrder } from "./BootOrder";
-import { ChangeDialog, hardwareAction, planned } from "./ChangeDialog";
+import { atOwner, ChangeDialog, hardwareAction, planned } from "./ChangeDialog";
 import { CpuFields, cpuFormOf, cpuRequest } from "./CpuFields";
 import { modelChoices } from "./NicFields";
 import { PciChooser } from "./PciChooser";
@@ -26,12 +26,12 @@ export const editBootOrder = (vm: Vm) =>
   hardwareAction(vm, "Edit boot order…", ListOrdered, <Boot vm={vm} />);
 export const changeDisc = (vm: Vm) => hardwareAction(vm, "Change disc…", Disc3, <Disc vm={vm} />);
 export const choosePci = (vm: Vm) =>
-  hardwareAction(vm, "Choose devices…", CircuitBoard, <Pci vm={vm} />);
+  atOwner(vm, hardwareAction(vm, "Choose devices…", CircuitBoard, <Pci vm={vm} />));
 export const insertGuestTools = (vm: Vm) =>
   hardwareAction(vm, "Insert guest tools…", Wrench, <Disc vm={vm} initial={TOOLS} />);
 
 export const switchDevices = (vm: Vm) =>
-  hardwareAction(vm, "Switch devices…", Gauge, <Devices vm={vm} />);
+  atOwner(vm, hardwareAction(vm, "Switch devices…", Gauge, <Devices vm={vm} />));
 
 function Devices({ vm }: Props) {
   const bus = useValue<NonNullable<HardwareChange["disk_bus"]> | "">("scsi");
