@@ -11,6 +11,8 @@ from estate import eventually, request
 from people import People
 from test_console_tickets import look, opened, screen_name
 
+from moorage_core.api.capabilities import MANAGE_VMS, READ
+
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
 GRANTS, USES = "/var/lib/moorage/bridged/reach", "/var/lib/moorage/bridged/reach-uses"
@@ -151,7 +153,14 @@ def test_edits_reach_the_owner_and_the_callers_role_applies(across):
     reader, web, here = users
     try:
         assert [each.status("POST", f"{path}/pause") for each in users] == [403, 404, 404]
-        across.json("edit", "demo", "--folder", "Web/Shop")
+        role = near.api("POST", "/roles", {"name": "filer", "capabilities": [READ, MANAGE_VMS]})
+        users.append(filer := people.add("reach-filer", "filer"))
+        people.grant(filer, "vm-user", folder="Mine")
+        move = ("vm", "edit", "demo", *across.option, "--folder")
+        assert "would give you" in filer.refused(*move, "Mine")
+        filer.cli(*move, "Web/Shop")
+        near.api("DELETE", f"/users/{users.pop().id}")
+        near.api("DELETE", f"/roles/{role['id']}")
         assert far.vm(across.demo["id"])["folder"] == "Web/Shop"
         listed = [each.names(f"/estates/{across.far_id}/vms") for each in users]
         assert listed == [["demo"], ["demo"], []]

@@ -81,7 +81,7 @@ class Uses:
         return [use for use in uses if use]
 
     async def forget(self, ids: list[str]) -> None:
-        """Not synced: one that comes back after a power cut is known by its request id."""
+        """Not synced: one that comes back after a power cut is recognised by the controller."""
         for id in ids:
             if id in self._kept:
                 self._file(id).path.unlink(missing_ok=True)

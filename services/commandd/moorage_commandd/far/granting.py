@@ -120,13 +120,19 @@ class Granting:
         self._involved.add(id)
 
     async def _store(self, host: str, uses: list[Use]) -> None:
-        """A host hands over again what it was not told to forget, and a job is asked for again."""
-        sql = "SELECT FROM audit WHERE request_id = %(id)s AND outcome = %(outcome)s LIMIT 1"
+        """A host hands over again what it was not told to forget.
+
+        The far estate chooses a job's id, so that alone does not make an entry a repeat.
+        """
+        sql = """SELECT FROM audit
+            WHERE request_id = %(id)s AND outcome = %(outcome)s AND detail = %(detail)s LIMIT 1"""
         for use in uses:
-            if await self._database.execute(sql, {"id": use.request_id, "outcome": use.outcome}):
+            detail = f"On {host} at {use.at:%Y-%m-%d %H:%M:%S.%f} UTC, {use.detail}"
+            detail = detail.replace("\0", "")
+            entry = {"id": use.request_id, "outcome": use.outcome, "detail": detail}
+            if await self._database.execute(sql, entry):
                 continue
             origin = Origin(use.actor, use.source, use.request_id)
-            detail = f"On {host} at {use.at:%Y-%m-%d %H:%M:%S} UTC, {use.detail}"
             await audit.record(self._database, origin, f"reach.{use.action}", use.outcome, detail)
         for estate, at in {use.estate: use.at for use in uses}.items():
             await self._database.execute(
