@@ -63,15 +63,15 @@ class Repository:
         words = ["python3", "-c", CALL, name, wait]
         return json.loads(self.estate.on(host, *words, input=json.dumps(fields)))
 
-    def attempt(self, host, name, wait=True, **fields):
+    def attempt(self, host, name, /, wait=True, **fields):
         return self.call(host, name, {"repository": self.access, **fields}, wait)
 
-    def ask(self, host, name, **fields):
+    def ask(self, host, name, /, **fields):
         reply = self.attempt(host, name, **fields)
         assert not reply.get("error"), reply["error"]["detail"]
         return reply
 
-    def refusal(self, host, name, **fields):
+    def refusal(self, host, name, /, **fields):
         return self.attempt(host, name, **fields)["error"]["detail"]
 
     def back_up(self, vm, **options):
@@ -132,6 +132,7 @@ def chain_with_a_migration_and_a_power_cut(estate, repository, vm, datastore):
         change_and_back_up(vm)
     scribble(estate, vm, 60)
     estate.lab.power_off("host3")
+    eventually(lambda: estate.host("host3")["liveness"] != "online")
     estate.mend()
     estate.put_back(vm)
     change_and_back_up(vm)

@@ -25,6 +25,12 @@ slow = pytest.mark.slow
 repository = host_backups.repository
 
 
+@pytest.fixture
+def new_vm(new_vm):
+    """On files, even where the lab has a pool."""
+    return lambda name, *options, **how: new_vm(name, "--datastore", "shared", *options, **how)
+
+
 def fill(estate, vm, mib, number=0):
     """Of a stopped VM."""
     script = 'head -c "$1"M /dev/urandom >/var/tmp/r; qemu-img convert -n -O qcow2 /var/tmp/r "$0"'

@@ -16,7 +16,7 @@ from moorage_hostd.backing_up.booting import Booting
 from moorage_hostd.backing_up.leftovers import Leftovers
 from moorage_hostd.backing_up.repositories import Repository
 from moorage_hostd.backing_up.restoring import Restoring, fetch_contents
-from moorage_hostd.backing_up.serving import EXPORTS
+from moorage_hostd.backing_up.serving import prepare_exports
 from moorage_hostd.parts import Parts
 from moorage_hostd.repository import orders
 
@@ -27,7 +27,7 @@ Work = Callable[
 
 
 def answer_backups(parts: Parts) -> None:
-    EXPORTS.mkdir(exist_ok=True)
+    prepare_exports()
     outcomes: dict[JobId, points.Outcome] = {}
     leftovers = Leftovers(parts)
     restoring = Restoring(parts, leftovers)

@@ -18,11 +18,18 @@ EXPORTS = Path("/run/moorage-hostd/exports")
 _LOOK_INTERVAL_S = 0.005
 
 
+def prepare_exports() -> None:
+    """Those that end in `.nbd` are a VM's own, and outlive hostd."""
+    EXPORTS.mkdir(exist_ok=True)
+    for left in EXPORTS.glob("*.socket"):
+        left.unlink()
+
+
 @asynccontextmanager
 async def served(
     disk: Path, name: str, *options: str, snapshot: str | None = None
 ) -> AsyncIterator[socket.socket]:
-    layers, path = qemu_img.layers_of(disk), EXPORTS / str(uuid4())
+    layers, path = qemu_img.layers_of(disk), EXPORTS / f"{uuid4()}.socket"
     if snapshot:
         layers["file"]["snapshot"] = snapshot
     process = await asyncio.create_subprocess_exec(
