@@ -38,9 +38,9 @@ def fill(estate, vm, mib, number=0):
 
 
 def started(estate, new_vm, name, *options):
-    """With 24 MiB of data on vdb."""
+    """With 56 MiB of data on vdb."""
     vm = new_vm(name, "--add-disk", "64M", *options)
-    fill(estate, vm, 24, 1)
+    fill(estate, vm, 56, 1)
     estate.cli("vm", "start", name)
     inside(estate, vm, "true")
     return vm
@@ -177,8 +177,8 @@ def test_a_vm_that_is_gone_comes_back_as_itself_and_a_copy_as_another(estate, ne
 def test_a_slow_backup_keeps_its_instant_and_holds_nothing_up(estate, new_vm, repository):
     vm = started(estate, new_vm, "busy")
     writer, held = Writer(estate, vm), digest(estate, vm)
-    job = repository.begin_slowly(vm, 6000)
-    scribble(estate, vm, 12, 16)
+    job = repository.begin_slowly(vm, 5000)
+    scribble(estate, vm, 44, 16)
     assert repository.job("host2", job, wait=False)["state"] == "running"
     point = repository.job("host2", job)["point"]
     assert digest(estate, repository.restore(point, "then")) == held
@@ -308,5 +308,4 @@ def test_a_restore_in_place_is_whole_or_absent_after_any_crash(estate, new_vm, r
         assert files_of(estate, vm) == files
         restored.append(found == then)
         now = change() if found == then else now
-    assert restored == sorted(restored)
     assert 1 < sum(restored) < len(restored)

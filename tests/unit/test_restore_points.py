@@ -1,5 +1,6 @@
 """Segments, stamps and tags; when a backup must be full; and what a restore makes of a point."""
 
+import os
 from pathlib import Path
 from uuid import uuid4
 
@@ -96,6 +97,8 @@ def test_a_revert_breaks_every_chain_and_only_a_few_are_kept(tmp_path, monkeypat
     monkeypatch.setattr(chains, "FOLDER", tmp_path)
     for repository in "abcde":
         chains.keep_chain(VM, repository, CHAIN)
+    os.utime(tmp_path / str(VM) / "e.json", (0, 0))
+    assert chains.read_chains(VM)["e"].mark == ""
     chains.break_chains(VM, "reverted")
     assert [each.broken for each in chains.read_chains(VM).values()] == ["reverted"] * 4
     assert "e" in chains.read_chains(VM)

@@ -19,7 +19,7 @@ from moorage_core.contracts.common import (
 )
 from moorage_core.contracts.hardware import MAX_NICS, Firmware
 
-MAX_POINTS_AT_ONCE = 1000
+MAX_POINTS, MAX_POINTS_AT_ONCE = 100_000, 1000
 RESTORE_TEST_TAG = "moorage-restore-test"
 """On the VM that a restore test makes, for as long as the test lasts."""
 
@@ -166,9 +166,13 @@ class RepositoryJob(JobRequest, frozen=True, kw_only=True):
 
 
 class BackUpVm(RepositoryJob, frozen=True, kw_only=True):
-    """Without `quiesce`, a guest is quiesced if its agent will do it. The point keeps `label`."""
+    """Without `quiesce`, a guest is quiesced if its agent will do it. The point keeps `label`.
+
+    A caller that knows whether the VM `has_points` there saves the host a look at all of them.
+    """
 
     id: VmId
+    has_points: bool | None = None
     label: Text = ""
     full: bool = False
     quiesce: bool | None = None

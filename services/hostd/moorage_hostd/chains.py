@@ -4,6 +4,7 @@ It is never needed to restore, and losing it costs one full backup. These calls 
 """
 
 import shutil
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from moorage_core.state import StateFile
 
 FOLDER = Path("/var/lib/moorage/hostd/chains")
 MAX_CHAINS = 4
+# On the pool a mark takes ever more room, so one that is out of use is given up.
+_LAPSES_AFTER_S = 60 * 86400
 
 
 class Link(msgspec.Struct, frozen=True):
@@ -61,8 +64,10 @@ def read_chains(vm: VmId) -> dict[str, Chain]:
     found = {}
     for path in sorted((FOLDER / str(vm)).glob("*.json"), key=lambda each: each.stat().st_mtime_ns):
         with suppress(Failed):
-            found[path.stem] = StateFile(path, Chain).read()
-    return {key: chain for key, chain in found.items() if chain}
+            if chain := StateFile(path, Chain).read():
+                lapsed = time.time() - path.stat().st_mtime > _LAPSES_AFTER_S
+                found[path.stem] = replace(chain, mark="", broken="disks") if lapsed else chain
+    return found
 
 
 def keep_chain(vm: VmId, repository: str, chain: Chain) -> None:

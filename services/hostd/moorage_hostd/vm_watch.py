@@ -62,6 +62,8 @@ class VmWatch:
         self.hidden: set[VmId] = set()
         """VMs that have left this host or are not yet its own, whatever libvirt has of them."""
         self.moving: set[VmId] = set()
+        self.on_trial: set[VmId] = set()
+        """The VMs of restore tests, which only this host would remove."""
         self._unit = unit
         self._loop = asyncio.get_running_loop()
         self._objects = objects

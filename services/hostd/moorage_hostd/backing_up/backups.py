@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +17,6 @@ from moorage_core.contracts.restore_points import (
     BackUpVm,
     FullReason,
     Point,
-    Points,
 )
 from moorage_core.errors import Busy, Cancelled, Conflict, MoorageError, NotFound
 from moorage_core.jobs import Progress
@@ -101,11 +101,11 @@ class Backups:
     ) -> FullReason | None:
         if request.full:
             return "asked"
-        if repository.key not in await asyncio.to_thread(chains.read_chains, request.id):
-            listed = await progress.cancellable(repository.do(orders.List(request.id), Points))
-            if not listed.total:
-                return "first"
-        return "moved"
+        known = await asyncio.to_thread(chains.read_chains, request.id)
+        if (has_points := request.has_points) is None:
+            listing = partial(repository.do, orders.List(request.id), list[Point])
+            has_points = repository.key in known or bool(await progress.cancellable(listing()))
+        return "moved" if has_points else "first"
 
     async def _require_steady(self, capture: Capture) -> None:
         vm = capture.vm
@@ -139,6 +139,7 @@ class Backups:
         stopped = self._parts.watch.until(lambda: self._has_stopped(capture.vm), None)
         least_free = capture.free_bytes // 2
         watching = [fail_when_nearly_full(capture.home, least_free)] if capture.filtered else []
+        watching.append(self._leftovers.keep_thawing(capture.vm.id))
         await progress.cancellable(until_one_ends(store(), asked.wait(), stopped, *watching))
         if not results:
             raise _Interrupted

@@ -132,7 +132,10 @@ class Capture:
             self.taken_at = int(time.time())
             await self.home.libvirt.on_vm(vm.id, partial(self._begin, pause=pause), Deadline.LONG)
         finally:
-            await leftovers.release_guest(vm.id)
+            await leftovers.resume(vm.id)
+            if freeze:
+                with suppress(MoorageError):  # It stays owed, and is tried until it works.
+                    await leftovers.thaw(vm.id)
         if self.filtered:
             exporting = partial(instant.export, disks=self.filtered, socket=self._socket)
             await self.home.libvirt.on_vm(vm.id, exporting, Deadline.LONG)

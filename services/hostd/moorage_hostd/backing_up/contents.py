@@ -84,7 +84,8 @@ def as_another(record: VmRecord, id: VmId) -> VmRecord:
 def as_new(record: VmRecord, name: str, folder: str | None) -> VmRecord:
     """Nothing starts it, or holds room for it, until somebody says so."""
     hardware = replace(record.hardware, pinned_cpus=[])
-    record = replace(record, hardware=hardware, autostart=False, protected=False)
+    tags = [each for each in record.tags if each != RESTORE_TEST_TAG]
+    record = replace(record, hardware=hardware, tags=tags, autostart=False, protected=False)
     return replace(record, name=name, folder=record.folder if folder is None else folder)
 
 

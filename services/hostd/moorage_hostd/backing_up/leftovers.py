@@ -37,6 +37,7 @@ class Leftovers:
         self._file = StateFile(parts.unit.state_dir / "backing-up.json", dict[VmId, Leftover])
         self._noted = self._file.read() or {}
         self._in_hand: set[VmId] = set()
+        self._show_tests()
         for id in self._noted:
             self._guard(id)
 
@@ -45,6 +46,7 @@ class Leftovers:
             self._noted.pop(id, None)
             self._noted |= {id: leftover} if leftover else {}
             self._file.write(self._noted)
+            self._show_tests()
 
     def owes_thaw(self, id: VmId) -> bool:
         return id in self._noted and self._noted[id].thaw
@@ -59,15 +61,21 @@ class Leftovers:
             self._in_hand.discard(id)
             self._guard(id)
 
-    async def release_guest(self, id: VmId) -> None:
-        await self._resume(id)
+    async def thaw(self, id: VmId) -> None:
         if self.owes_thaw(id):
             await self._parts.guests.thaw(self._parts.watch.get(id))
             self.note(id, Leftover("backup"))
 
+    async def keep_thawing(self, id: VmId) -> NoReturn:
+        """Beside a backup, which does not wait for an agent that hangs."""
+        while True:
+            with suppress(MoorageError):
+                await self.thaw(id)
+            await asyncio.sleep(_MEND_INTERVAL_S)
+
     async def end_instant(self, id: VmId) -> None:
         with suppress(NotFound):
-            await self._resume(id)
+            await self.resume(id)
             hypervisor = self._parts.datastores.libvirt_for(self._parts.watch.get(id))
             await hypervisor.on_vm(id, instant.end, Deadline.LONG)
         if not self.owes_thaw(id):
@@ -92,11 +100,14 @@ class Leftovers:
                 if leftover and leftover.kind == "test":
                     return await self.remove_test(id)
                 async with self._parts.turns.at(id):  # Which finishes the rest.
-                    await self.release_guest(id)
+                    await self.thaw(id)
                     return self.note(id, None)
             self.note(id, None)
         except MoorageError as error:
             log.warning("A backup or restore of %s cannot be cleared up yet: %s", id, error)
+
+    def _show_tests(self) -> None:
+        self._parts.watch.on_trial = {id for id, e in self._noted.items() if e.kind == "test"}
 
     def _guard(self, id: VmId) -> None:
         """No job reaches disks that may still lie under a filter."""
@@ -107,7 +118,7 @@ class Leftovers:
         await self.end_instant(id)
         del self._parts.staging.custody.readers[id]
 
-    async def _resume(self, id: VmId) -> None:
+    async def resume(self, id: VmId) -> None:
         if (leftover := self._noted.get(id)) and leftover.resume:
             hypervisor = self._parts.datastores.libvirt_for(self._parts.watch.get(id))
             await hypervisor.on_vm(id, _resume_if_paused, Deadline.LONG)

@@ -1,8 +1,11 @@
 """Wires backup and restore to their operations."""
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
+
+import msgspec
 
 from moorage_core.api.host import HostApi
 from moorage_core.api.operation import Operation
@@ -29,6 +32,7 @@ Work = Callable[
 def answer_backups(parts: Parts) -> None:
     prepare_exports()
     outcomes: dict[JobId, points.Outcome] = {}
+    listings: dict[bytes, list[points.Point]] = {}
     leftovers = Leftovers(parts)
     restoring = Restoring(parts, leftovers)
 
@@ -62,8 +66,17 @@ def answer_backups(parts: Parts) -> None:
         return await repository.do(orders.Open(request.create), points.OpenedRepository)
 
     async def list_points(request: points.ListPoints) -> points.Points:
-        repository = Repository(parts.datastores, request.repository)
-        return await repository.do(orders.List(request.vm_id, request.offset), points.Points)
+        """restic reads every point to list any, so later pages come of the first one's reading."""
+        asked = hashlib.sha256(msgspec.json.encode([request.repository, request.vm_id])).digest()
+        if not request.offset or (found := listings.get(asked)) is None:
+            repository = Repository(parts.datastores, request.repository)
+            found = await repository.do(orders.List(request.vm_id), list[points.Point])
+            listings.clear()
+            if len(found) > points.MAX_POINTS_AT_ONCE:
+                listings[asked] = found
+                asyncio.get_running_loop().call_later(KEEP_FINISHED_S, listings.pop, asked, None)
+        page = found[request.offset : request.offset + points.MAX_POINTS_AT_ONCE]
+        return points.Points(items=page, total=len(found))
 
     async def describe_point(request: points.PointRef) -> points.PointContents:
         repository = Repository(parts.datastores, request.repository)

@@ -27,7 +27,7 @@ from moorage_hostd.hardware_rules import new_hardware
 from moorage_hostd.layout import SHARED_MODE
 from moorage_hostd.parts import Parts
 from moorage_hostd.registering import domain_of
-from moorage_hostd.repository import orders
+from moorage_hostd.repository import orders, points
 from moorage_hostd.vm_record import VmRecord, keep_record, kept_hardware, record_of
 
 
@@ -67,7 +67,7 @@ class Restoring:
         async def fill(stage: Path, progress: Progress) -> str:
             fitted = await self._fitted(id, record, folder, None)
             hardware = await _fill(id, fitted, point, repository, datastore, stage, progress)
-            if new_instance and fitted.cloud_init:
+            if new_instance and fitted.cloud_init and points.CLOUD_INIT in point.files:
                 await datastore.files.run(partial(_seed_anew, id, fitted, hardware, stage))
             hardware = replace(
                 hardware,

@@ -8,7 +8,6 @@ from functools import partial
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import Done, Job, MoveId
 from moorage_core.contracts.moves import Decided, Move, MoveRef, SendVm, Verdict
-from moorage_core.contracts.restore_points import RESTORE_TEST_TAG
 from moorage_core.errors import Failed, MoorageError, NotFound, Unsupported
 from moorage_core.failures import as_moorage_error
 from moorage_core.jobs import Progress
@@ -78,7 +77,7 @@ class Departures:
             home = steps.home_to_leave(means.datastores, vm)
             if vm.pci_devices or (vm.next_start or vm).pci_devices:
                 raise Unsupported(f"{vm.name} has a PCI device of this host.")
-            if RESTORE_TEST_TAG in vm.tags:
+            if vm.id in means.watch.on_trial:
                 raise Unsupported(f"{vm.name} is a restore test, and is soon removed.")
             turn.enter_context(means.watch.moving_off(vm.id))
             record = Departure(

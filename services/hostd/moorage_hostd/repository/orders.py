@@ -26,7 +26,6 @@ class Open(_Work, frozen=True):
 
 class List(_Work, frozen=True):
     vm_id: VmId | None
-    offset: int = 0
 
 
 class Forget(_Work, frozen=True):

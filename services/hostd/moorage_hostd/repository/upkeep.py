@@ -5,13 +5,8 @@ from typing import Annotated
 
 import msgspec
 
-from moorage_core.contracts.restore_points import (
-    MAX_POINTS_AT_ONCE,
-    OpenedRepository,
-    Point,
-    Points,
-)
-from moorage_core.errors import Failed, NotFound
+from moorage_core.contracts.restore_points import MAX_POINTS, OpenedRepository, Point
+from moorage_core.errors import Failed, NotFound, TooLarge
 from moorage_hostd.repository import orders, points
 from moorage_hostd.repository.restic import Restic
 
@@ -41,9 +36,11 @@ def open_repository(restic: Restic, work: orders.Open) -> OpenedRepository:
     return OpenedRepository(id=msgspec.json.decode(said, type=_Config).id, created=created)
 
 
-def list_points(restic: Restic, work: orders.List) -> Points:
+def list_points(restic: Restic, work: orders.List) -> list[Point]:
     found = [each for each in _points(restic) if work.vm_id in (None, each.vm_id)]
-    return Points(items=found[work.offset :][:MAX_POINTS_AT_ONCE], total=len(found))
+    if len(found) > MAX_POINTS:
+        raise TooLarge(f"The repository holds more than {MAX_POINTS:,} restore points.")
+    return found
 
 
 def forget(restic: Restic, work: orders.Forget) -> None:
