@@ -20,8 +20,8 @@ from moorage_lab.tools import Tools
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
 # Move both on at each release.
-PREVIOUS = "96e95b308ec3adb1afe1884b7c49091a47eaced7"
-ADDED_SINCE = "/usr/lib/python3/dist-packages/moorage_core/api/controller_rollouts.py"
+PREVIOUS = "9504d36a9276039233584f39fbfe7780d6f57faa"
+ADDED_SINCE = "/usr/lib/python3/dist-packages/moorage_core/api/controller_estates.py"
 
 
 def with_previous(role, folder):

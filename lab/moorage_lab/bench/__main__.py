@@ -12,11 +12,12 @@ import msgspec
 
 from moorage_core.errors import Invalid
 from moorage_lab import lifecycle
+from moorage_lab.bench import scale
 from moorage_lab.bench.backup import measure_backup
 from moorage_lab.bench.failover import measure_failover, measure_nfs_failover
 from moorage_lab.bench.figure import Figure
 from moorage_lab.bench.importing import measure_import
-from moorage_lab.bench.memory import measure_controller, measure_host
+from moorage_lab.bench.memory import measure_host
 from moorage_lab.bench.migration import measure_migration
 from moorage_lab.bench.pool_failover import measure_pool_failover
 from moorage_lab.bench.upload import measure_upload
@@ -36,7 +37,6 @@ _LABS: list[tuple[Backend, Mapping[tuple[str, ...], _Measure]]] = [
         "container",
         {
             ("vm_start",): lambda lab: [measure_vm_start(lab)],
-            ("controller_memory",): lambda lab: [measure_controller(lab)],
             ("upload_memory",): lambda lab: [measure_upload(lab)],
             ("migration_total", "migration_pause"): measure_migration,
             ("import_convert",): lambda lab: [measure_import(lab)],
@@ -50,6 +50,7 @@ _LABS: list[tuple[Backend, Mapping[tuple[str, ...], _Measure]]] = [
         {("failover_file", "failover_controller_host"): partial(measure_failover, say=_say)},
     ),
     ("container", {("failover_hci",): _ON_A_POOL}),
+    ("container", {scale.NAMES: partial(scale.measure_scale, say=_say)}),
     ("qemu", {("failover_nfs",): partial(measure_nfs_failover, say=_say)}),
 ]
 
