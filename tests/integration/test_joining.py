@@ -105,7 +105,9 @@ def test_a_consent_holds_only_while_both_give_it_and_changes_within_the_request(
     agreed = near.json("estate", "join", invitation)["agreed"]
     assert agreed == {"mesh": True, "replicas": False, "reach": False}
     far.cli("estate", "replicas", "on")
-    assert near.json("estate", "manage", "on")["agreed"] == other(far)["agreed"] == ALL
+    managing = near.json("estate", "manage", "on")
+    assert (managing["agreed"], other(far)["agreed"], managing["warnings"]) == (ALL, ALL, [])
+    assert near.api("GET", "/reach")["held"][0]["expires_at"]
     far.cli("estate", "manage", "off", near.lab.name)
     assert (other(near)["ours"], other(near)["agreed"]) == (ALL, ALL | {"reach": False})
     assert audited(near, "estate.consent")[0]["detail"].endswith("consents to mesh, replicas")

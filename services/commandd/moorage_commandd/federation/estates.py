@@ -42,7 +42,8 @@ __all__ = ["Estates", "Joined"]
 log = logging.getLogger(__name__)
 
 _LONGEST_EXCUSE = 500
-_MOST_CALLS = 500
+# With the mesh down, an estate asks after each of up to 1,000 hosts every 3 s.
+_MOST_CALLS = 4000
 _TOO_MANY = f"An estate may make at most {_MOST_CALLS} calls to another in 10 s."
 
 
@@ -55,6 +56,8 @@ class Estates:
         self.watchers: list[Callable[[EstateId], Awaitable[None]]] = []
         """Awaited, within the request, when an estate joins, is detached, or its card or a
         consent changes. A watcher bounds its own time, and must not call that estate."""
+        self.readiness: list[Callable[[Joined], Awaitable[list[str]]]] = []
+        """Each says what a consent has yet to bring about. Giving one waits for that."""
         self.due: dict[EstateId, asyncio.Event] = {}
         """Set to have that estate's cards exchanged now."""
         self.awaited: dict[str, asyncio.Event] = {}

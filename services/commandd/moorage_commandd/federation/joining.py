@@ -1,6 +1,7 @@
 """What operators do: invite, join, consent and detach. And the inviter's half of a join."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -48,6 +49,7 @@ from moorage_core.passwords import hash_secret, new_secret
 from moorage_core.public.callers import Caller, Origin
 from moorage_core.public.refusals import Refusals
 
+_READY_WITHIN_S = 20
 _SPENT = "That invitation has been used, has expired or was withdrawn. Ask for a new one."
 
 
@@ -110,9 +112,10 @@ class Joining:
             del self._estates.awaited[token_hash]
             stored.set()
         try:
-            return await self._settled(letter.id, await self._estates.tell_watchers(letter.id))
+            warnings = await self._estates.tell_watchers(letter.id)
         finally:
             self._exchange.keep_up_with(letter.id)
+        return await self._settled(letter.id, warnings, given=True)
 
     async def admit(self, http: web.Request) -> web.Response:
         """The invitation is spent only if the join succeeds."""
@@ -133,7 +136,8 @@ class Joining:
         await self._estates.change(
             request.id, lambda now: replace(now, ours=structs.replace(now.ours, **changes))
         )
-        return await self._settled(request.id, await self._estates.tell_watchers(request.id))
+        warnings = await self._estates.tell_watchers(request.id)
+        return await self._settled(request.id, warnings, given=any(changes.values()))
 
     async def detach(self, ref: EstateRef, _: Caller) -> Detached:
         joined = self._estates.get(ref.id)
@@ -174,9 +178,17 @@ class Joining:
         self._parts.events.inventory_changed()
         return await self.show_own()
 
-    async def _settled(self, id: EstateId, warnings: list[str]) -> Estate:
-        await self._exchange.now(id)
-        return views.show(self._estates.get(id), warnings)
+    async def _settled(self, id: EstateId, warnings: list[str], *, given: bool) -> Estate:
+        """After a consent is `given`, the other controller may go down as soon as this returns."""
+        give_up = time.monotonic() + _READY_WITHIN_S * self._scale
+        while True:
+            await self._exchange.now(id)
+            joined = self._estates.get(id)
+            checks = self._estates.readiness if given and not joined.silent else []
+            lacking = [each for check in checks for each in await check(joined)]
+            if not lacking or time.monotonic() > give_up:
+                return views.show(self._estates.get(id), [*warnings, *lacking])
+            await asyncio.sleep(0.5)
 
     async def _proven(self, id: EstateId, contact: Contact, otherwise: str) -> Contact:
         try:

@@ -23,8 +23,9 @@ FIELDS: dict[type[Struct], set[str]] = {
         *("id", "idempotency_key", "revision", "name", "notes", "tags", "folder", "template"),
         *("protected", "priority", "autostart", "start_order", "start_delay_s", "hardware"),
     },
-    # Only when it runs. The rest could delete the owner's backups, or send them elsewhere.
-    EditBackupJob: {"id", "revision", "name", "enabled", "schedule", "test_schedule", "no_tests"},
+    # The rest could send the owner's backups elsewhere, or delete them: a few runs in a row push
+    # out every older point.
+    EditBackupJob: {"id", "revision", "name", "enabled", "test_schedule", "no_tests"},
     HardwareChange: {
         *("vcpus", "memory_mib", "cores_per_socket", "threads_per_core", "cpu_model", "boot_order"),
         *("eject", "insert_guest_tools", "add_disks", "grow_disks", "detach_disks", "remove_nics"),
