@@ -60,7 +60,7 @@ def test_every_listed_route_is_carried_out_by_the_owner_in_the_callers_name(join
     far.cli("backup", "job", "create", "far", "--vm", vm["id"])
     try:
         change = ["backup", "job", "edit", "far", "--estate", far.lab.name]
-        assert near.json(*change, "--disable")["enabled"] is False
+        assert near.json(*change, "--off")["enabled"] is False
         assert "may not set `schedule`" in near.refused(*change, "--at", "sun 04:15")
         assert "may not set `retention`" in near.refused(*change, "--keep", "1")
     finally:
