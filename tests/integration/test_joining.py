@@ -99,6 +99,7 @@ def test_an_invitation_expires_and_can_be_withdrawn_but_outlasts_a_failed_join(a
     assert near.json("estate", "join", good["invitation"])["silent"] is None
 
 
+@pytest.mark.slow
 def test_a_consent_holds_only_while_both_give_it_and_changes_within_the_request(apart):
     near, far = apart
     invitation = far.json("estate", "invite", "--manage", "--no-replicas")["invitation"]

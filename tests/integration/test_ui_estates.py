@@ -40,6 +40,7 @@ def test_two_admins_join_their_estates_and_one_detaches_the_other_while_it_is_si
         ui.button("Consents").click()
         ui.tick("Manage together")
         ui.confirm("Save")
+        expect(ui.card("Consents")).not_to_contain_text("waits")
         assert other(far)["agreed"]["reach"]
         assert ui.overflowing() == []
 
