@@ -78,7 +78,8 @@ function Rows({ inventory }: { inventory: Inventory }) {
   const folder = path.value === "/vms" && query.value.get("folder");
   const steps = path.value.split("/");
   const here = folder ? folderPage(folder) : steps.slice(0, steps[1] === "far" ? 5 : 3).join("/");
-  const selected = rows.find((row) => row.href === here);
+  // A far host leads to its estate's page, but is not what that page shows.
+  const selected = steps[1] === "estates" ? undefined : rows.find((row) => row.href === here);
   const cursor = rows.find((row) => row.key === cursorKey) ?? selected ?? rows[0]!;
 
   function moveTo(row: TreeRow | undefined) {

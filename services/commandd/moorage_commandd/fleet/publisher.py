@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -14,6 +15,7 @@ from moorage_core.api.operation import Deadline
 from moorage_core.api.replicas import ShelfApi
 from moorage_core.contracts.common import EstateId, HostId
 from moorage_core.contracts.replicas import ReadRecords, ShelveRecords
+from moorage_core.errors import NotFound
 from moorage_core.failures import as_moorage_error
 
 log = logging.getLogger(__name__)
@@ -119,7 +121,8 @@ class Publisher:
         """One step. Once the host lacks nothing, returns who may read there, and what."""
         shelf, readers, host = ShelfApi(link), self._readers(), {"host": link.peer.id}
         if not readers:
-            await shelf.shelve_records(ShelveRecords(readers=[], after=0, entries=[]))
+            with suppress(NotFound):  # A host of an older release holds no copy.
+                await shelf.shelve_records(ShelveRecords(readers=[], after=0, entries=[]))
             await self._database.execute(
                 "DELETE FROM record_holders WHERE host_id = %(host)s", host
             )

@@ -21,7 +21,7 @@ from moorage_core.contracts import replicas
 from moorage_core.contracts.host import ReadInventory
 from moorage_core.contracts.merged import SearchFarLogs
 from moorage_core.contracts.tasks import MAX_PAGE, Task
-from moorage_core.errors import Forbidden
+from moorage_core.errors import Forbidden, Timeout, TlsPin, Unavailable, Unreachable
 from moorage_core.public.rights import Rights
 
 _ALARMS_AGE_S = 10
@@ -48,9 +48,12 @@ def answer_estates(
         link = parts.links.get((await hosts.get_answering_host(database, request.id)).id)
         patience_s = Deadline.POLL.value * parts.unit.config.deadline_scale * 3 / 4
         since = ReadInventory(since=request.since)
-        return replicas.Sighting.of(
-            await link.call_within(patience_s, HostApi.get_inventory, since)
-        )
+        try:
+            inventory = await link.call_within(patience_s, HostApi.get_inventory, since)
+        except (Timeout, TlsPin, Unreachable) as error:
+            # Passed on as they are, the asker would take them for this controller's silence.
+            raise Unavailable(str(error)) from None
+        return replicas.Sighting.of(inventory)
 
     async def read_activity(request: replicas.ReadActivity) -> replicas.Activity:
         # A task's end is dated before it is committed.
