@@ -80,7 +80,7 @@ def set_up_estate(
                 say("Adding the shared datastore, and starting the VM demo")
             shared = await _share(api, ids)
             demo = [_start_demo(client, ids[0], shared, demo_image)] if demo_image else []
-            await asyncio.gather(*demo)
+            await asyncio.gather(_add_repository(api, shared), *demo)
             return token
 
     return asyncio.run(set_up())
