@@ -40,7 +40,10 @@ def test_a_running_vm_comes_back_in_place_and_after_its_deletion(estate, new_vm,
     assert "kept is running" in estate.refused(*restore, "--in-place", "--yes")
     assert "still here" in estate.refused(*restore, "--as", "twin", "--original")
     assert "no network Moon" in estate.refused(*restore, "--as", "twin", "--network", "Moon")
-    estate.cli(*restore, "--in-place", "--force", "--start", "--yes")
+    forced = [*restore, "--in-place", "--force", "--yes"]
+    assert "no network Moon" in estate.refused(*forced, "--network", "Moon")
+    assert estate.vm(vm["id"])["state"] == "running"
+    estate.cli(*forced, "--start")
     assert digest(estate, booted(estate, vm["id"])) == written
 
     estate.cli("vm", "delete", "kept", "--force", "--yes")

@@ -157,6 +157,7 @@ class BackupOperations(Api):
         Task,
         BACK_UP_VMS,
         "Take a VM back to a restore point",
+        deadline=Deadline.LONG,
     )
     boot_backup = Operation(
         "POST /backups/{id}/test",

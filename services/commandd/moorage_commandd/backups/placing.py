@@ -6,12 +6,13 @@ from uuid import uuid4
 from moorage_commandd.backups import repositories
 from moorage_commandd.backups.catalogue import Entry
 from moorage_commandd.database import Queries
-from moorage_commandd.inventory import datastores, vms
+from moorage_commandd.inventory import datastores, hosts, vms
 from moorage_commandd.scheduling.admission import Admission
 from moorage_commandd.tasks import steps
 from moorage_commandd.tasks.steps import Step
 from moorage_core.contracts.common import MIB, VmId
-from moorage_core.contracts.fleet import CreateVm, Datastore, Host
+from moorage_core.contracts.fleet import CreateVm, Datastore, Host, Vm
+from moorage_core.contracts.hardware import DEFAULT_NETWORK
 from moorage_core.contracts.host import VmJob
 from moorage_core.errors import Conflict
 from moorage_core.placement.creation import MAX_REASONS, Placement, placements
@@ -45,6 +46,24 @@ async def place(
     raise Conflict(" ".join(refusals))
 
 
+async def require_fit(queries: Queries, entry: Entry, vm: Vm, networks: list[str]) -> None:
+    """In place. The host would find the same, but only once the VM has been powered off."""
+    host = await hosts.get_answering_host(queries, vm.host_id)
+    known = {name for each in host.networks for name in (each.key, each.name.casefold())}
+    for name in networks:
+        if name.casefold() not in {DEFAULT_NETWORK, *known}:
+            raise Conflict(f"{host.name} has no network {name}. Name one for each of the NICs.")
+    for id in {disk.datastore_id for disk in vm.disks if disk.datastore_id}:
+        home = await datastores.get_datastore(queries, id)
+        if home.space and home.space.free_mib < _needed_mib(entry):
+            needed = show_mib(_needed_mib(entry))
+            raise Conflict(f"The old disks stay meanwhile, so {home.name} needs {needed} free.")
+
+
+def _needed_mib(entry: Entry) -> int:
+    return entry.report.data_bytes // MIB + FULL_MIB
+
+
 def _free_mib(host: Host) -> int:
     return host.facts.memory_mib - (host.load.memory_used_mib if host.load else 0)
 
@@ -53,7 +72,7 @@ async def _roomy(
     queries: Queries, entry: Entry, like: CreateVm, fleet: list[Host]
 ) -> list[Datastore]:
     """The original's first. One that filled up would pause the VMs that are on it."""
-    ids, needed_mib = {each.id for each in fleet}, entry.report.data_bytes // MIB + FULL_MIB
+    ids, needed_mib = {each.id for each in fleet}, _needed_mib(entry)
     offered = [
         each
         for each in await datastores.all_datastores(queries)

@@ -61,13 +61,25 @@ class InPlace(Order, frozen=True):
     force: bool
 
 
-async def submit_new(works: Works, request: RestoreBackup, caller: Caller) -> Task:
+async def submit(
+    works: Works, request: RestoreBackup | RestoreBackupInPlace, caller: Caller
+) -> Task:
     """The repository is read first, since no other task is accepted while a planner runs."""
     entry = await catalogue.get_entry(works.database, request.id, caller.rights)
     contents = await works.contents(entry)
-    return await works.runner.submit(
-        request, caller.origin, lambda: _plan_new(works.database, request, caller, entry, contents)
-    )
+
+    async def plan() -> Plan[Step]:
+        if isinstance(request, RestoreBackup):
+            return await _plan_new(works.database, request, caller, entry, contents)
+        return await _plan_in_place(works.database, request, caller.rights, entry, contents)
+
+    return await works.runner.submit(request, caller.origin, plan)
+
+
+def _networks(chosen: list[str] | None, contents: PointContents) -> list[str]:
+    if chosen is not None and len(chosen) != len(contents.networks):
+        raise Invalid(f"`networks` must name one for each of its {len(contents.networks)} NICs.")
+    return chosen or contents.networks
 
 
 async def _plan_new(
@@ -76,9 +88,7 @@ async def _plan_new(
     id = entry.report.vm_id if request.as_original else VmId(uuid4())
     if await vms.copies_of(queries, id) or await is_unfinished(queries, AS_NEW, id):
         raise Conflict(f"{entry.report.vm_name} is still here. Restore it in place, or as a copy.")
-    networks = contents.networks if request.networks is None else request.networks
-    if len(networks) != len(contents.networks):
-        raise Invalid(f"`networks` must name one for each of its {len(contents.networks)} NICs.")
+    networks = _networks(request.networks, contents)
     folder = entry.place.folder if request.folder is None else request.folder
     like = CreateVm(
         name=request.name,
@@ -126,10 +136,13 @@ def _sees_cluster(rights: Rights, id: ClusterId | None) -> bool:
     return any(rights.allow(each, Scope(cluster_id=id)) for each in (READ, MANAGE_VMS))
 
 
-async def plan_in_place(
-    queries: Queries, request: RestoreBackupInPlace, rights: Rights
+async def _plan_in_place(
+    queries: Queries,
+    request: RestoreBackupInPlace,
+    rights: Rights,
+    entry: Entry,
+    contents: PointContents,
 ) -> Plan[Step]:
-    entry = await catalogue.get_entry(queries, request.id, rights)
     if not entry.vm_exists:
         raise Conflict(f"{entry.report.vm_name} is not in this estate. Restore it as a new VM.")
     vm = await vms.get_sole_vm(queries, entry.report.vm_id)
@@ -137,7 +150,7 @@ async def plan_in_place(
         raise Forbidden(f"Powering {vm.name} off or on needs the capability {POWER_VMS}.")
     if request.networks and not _sees_cluster(rights, vm.cluster_id):
         raise Forbidden(f"Putting a VM on a network needs {READ} on its host's cluster.")
-    await hosts.get_answering_host(queries, vm.host_id)
+    await placing.require_fit(queries, entry, vm, _networks(request.networks, contents))
     if vm.state != "stopped" and not request.force:
         raise Conflict(f"{vm.name} is {vm.state}. Stop it first, or restore with `force`.")
     order = InPlace(

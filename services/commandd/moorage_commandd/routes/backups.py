@@ -128,8 +128,8 @@ def _add_point_routes(gate: ControllerGate, works: Works) -> None:
 
     gate.answer(api.list_backups, list_points)
     gate.answer(api.get_backup, describe)
-    gate.answer(api.restore_backup, partial(restoring.submit_new, works))
-    gate.submit_as(api.restore_backup_in_place, restoring.plan_in_place)
+    gate.answer(api.restore_backup, partial(restoring.submit, works))
+    gate.answer(api.restore_backup_in_place, partial(restoring.submit, works))
     gate.submit_as(api.boot_backup, proving.plan_asked)
     gate.filters(api.list_backups, api.get_backup, api.boot_backup)
     gate.filters(api.restore_backup, api.restore_backup_in_place)

@@ -28,8 +28,9 @@ from moorage_core.contracts.fleet import (
 )
 from moorage_core.contracts.hardware import NewNic, plain_mac
 from moorage_core.contracts.host import HaltVm, VmJob
+from moorage_core.contracts.restore_points import RESTORE_TEST_TAG
 from moorage_core.contracts.storage import StoredVm
-from moorage_core.errors import Conflict
+from moorage_core.errors import Conflict, Invalid
 from moorage_core.placement.creation import MAX_REASONS, placements
 from moorage_core.placement.fit import refusal
 from moorage_core.public import orphans, wording
@@ -105,6 +106,8 @@ async def plan_job(verb: VmVerb, queries: Queries, request: StartVm) -> Plan[Ste
     await hosts.get_answering_host(queries, vm.host_id)
     if isinstance(request, EditVm) and request.hardware:
         await _require_free_macs(queries, request.hardware.add_nics, vm.id)
+    if isinstance(request, EditVm) and RESTORE_TEST_TAG in (request.tags or ()):
+        raise Invalid(f"The tag {RESTORE_TEST_TAG} is kept for the copies that restore tests make.")
     job = msgspec.to_builtins(verb.job_for(vm, request))
     step = steps.RunJob(vm.host_id, verb.on_host.name, job)
     return await admit(queries, Plan(verb.heading(vm, request), [step]))
