@@ -84,7 +84,7 @@ def test_a_backup_is_taken_again_where_its_vm_fails_over_to(estate, ha, new_vm, 
 
 
 def test_a_full_repository_fails_the_backup_and_still_restores(estate, new_vm, writer):
-    mount = "mount -t tmpfs -o size=96M none /srv/tight; chgrp libvirt-qemu /srv/tight"
+    mount = "mount -t tmpfs -o size=256M none /srv/tight; chgrp libvirt-qemu /srv/tight"
     estate.on("host2", "sh", "-ec", f"mkdir -p /srv/tight; {mount}; chmod 2770 /srv/tight")
     estate.cli("datastore", "add", "tight", "--path", "/srv/tight", "--host", "host2")
     try:
