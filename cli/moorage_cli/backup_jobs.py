@@ -121,7 +121,7 @@ def edit(
 
     def timetable(typed: str | None, present: Timetable | None) -> Timetable | None:
         if typed is None:
-            return present and replace(present, time_zone=time_zone or present.time_zone)
+            return replace(present, time_zone=time_zone) if present and time_zone else None
         return parse_timetable(typed, zone)
 
     async def submit(api: ControllerApi) -> BackupJob:

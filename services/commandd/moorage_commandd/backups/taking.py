@@ -101,6 +101,7 @@ async def _take(works: Works, means: Means, order: Order) -> None:
     request = BackUpVm(
         id=order.id,
         repository=repository.access,
+        has_points=await catalogue.newest(database, order.id, repository.id) is not None,
         label=catalogue.label(means.progress.id, order.job_id),
         limit_kib_s=order.limit_kib_s,
         full=order.full,

@@ -29,6 +29,7 @@ from moorage_core.contracts.backup_catalogue import CheckBackups, DeleteBackup, 
 from moorage_core.contracts.backup_jobs import BackupJob
 from moorage_core.contracts.common import DatastoreId, HostId, Job, VmId
 from moorage_core.contracts.restore_points import (
+    MAX_POINTS,
     MAX_POINTS_AT_ONCE,
     CheckRepository,
     ForgetPoints,
@@ -42,7 +43,6 @@ from moorage_core.public.wording import THE_CONTROLLER, Heading
 log = logging.getLogger(__name__)
 
 WORKER = "backup.tend"
-MAX_POINTS = 500_000
 _LOOK_S = 30
 _RETRY_S = 900
 _UNREAD = """SELECT r.id, datastore_id FROM backup_repositories r, controller c
