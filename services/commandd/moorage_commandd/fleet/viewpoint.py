@@ -62,7 +62,10 @@ class Seen:
         if "hosts" in parts and (silent := follower.silent_hosts):
             many = f"{len(silent)} of its hosts do not answer, so their VMs are as last seen."
             one = "One of its hosts does not answer, so its VMs are as last seen."
-            errors = " ".join(f"{name}: {error}" for name, error in silent[:_NAMED_HOSTS])
+            errors = " ".join(
+                error if name in error else f"{name}: {error}"
+                for name, error in silent[:_NAMED_HOSTS]
+            )
             found.append((many if silent[1:] else one, errors))
         last_with = {error: said for said, error in found}  # One cause is told once.
         return [
