@@ -128,8 +128,8 @@ def acme(
     email: Annotated[str, typer.Option(help="Where the CA sends notices.")] = "",
     ca: Annotated[Path | None, typer.Option(help="The CA of the server's own certificate.")] = None,
     agree: Annotated[bool, typer.Option("--agree-to-terms", help="The CA's terms.")] = False,
-    dns: Annotated[bool, typer.Option("--dns", help="Prove them in a `door zone`.")] = False,
     as_json: Json = False,
+    dns: Annotated[bool, typer.Option("--dns", help="Prove them in a `door zone`.")] = False,
 ) -> None:
     """Get a certificate from an ACME server, and keep it renewed. By default it calls port 80."""
     settings = AcmeSettings(
