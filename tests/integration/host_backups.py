@@ -103,7 +103,6 @@ def repository(estate):
     made = Repository(estate, datastore_id=estate.datastore("shared")["id"])
     assert made.ask("host1", "open_repository", create=True)["created"]
     yield made
-    estate.lab.power_on("host1")
     estate.on("host1", "rm", "-rf", made.path)
 
 
