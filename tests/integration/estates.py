@@ -49,7 +49,7 @@ def other(side):
     return found
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def estate_labs():
     if names := os.environ.get("MOORAGE_TEST_ESTATES"):
         yield [Lab.load(name) for name in names.split(",")]

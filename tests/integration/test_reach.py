@@ -13,7 +13,7 @@ from test_console_tickets import look, opened, screen_name
 
 from moorage_core.api.capabilities import MANAGE_VMS, READ
 
-pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
+pytestmark = pytest.mark.own_lab
 
 GRANTS, USES = "/var/lib/moorage/bridged/reach", "/var/lib/moorage/bridged/reach-uses"
 ASK = """import http.client, ssl, sys
@@ -113,6 +113,7 @@ def test_with_the_far_controller_off_its_vms_are_listed_powered_and_entered(acro
     assert uses.count((actor, "reach.stop_vm", "requested")) == 1
 
 
+@pytest.mark.slow
 def test_the_bundle_goes_to_one_asker_and_its_token_to_guests_alone(across):
     near, far, token = across.near, across.far, across.token()
     vm, outside = f"/far/vms/{across.demo['id']}", far.lab.machine("host1")
@@ -142,6 +143,7 @@ def test_the_bundle_goes_to_one_asker_and_its_token_to_guests_alone(across):
         far.cli("vm", "delete", made["target"]["id"], "--yes")
 
 
+@pytest.mark.slow
 def test_edits_reach_the_owner_and_the_callers_role_applies(across):
     near, far, path = across.near, across.far, across.path
     people = People(near)
@@ -186,6 +188,7 @@ def test_edits_reach_the_owner_and_the_callers_role_applies(across):
             near.api("DELETE", f"/users/{each.id}")
 
 
+@pytest.mark.slow
 def test_a_far_start_takes_the_lease_and_a_far_stop_is_not_undone(across):
     far, demo = across.far, across.demo
 
@@ -216,6 +219,7 @@ def test_a_far_start_takes_the_lease_and_a_far_stop_is_not_undone(across):
         far.cli("vm", "edit", "demo", "--no-protected")
 
 
+@pytest.mark.slow
 def test_a_token_is_minted_anew_after_30_days_and_honoured_for_30_more(across):
     near, far, vm = across.near, across.far, f"/far/vms/{across.demo['id']}"
 
@@ -230,6 +234,7 @@ def test_a_token_is_minted_anew_after_30_days_and_honoured_for_30_more(across):
     assert across.inside("true").returncode == 0
 
 
+@pytest.mark.slow
 def test_withdrawal_ends_consoles_and_credentials_and_a_host_that_was_away_follows(across):
     near, far, token = across.near, across.far, across.token()
     vm, host = f"/far/vms/{across.demo['id']}", far.lab.machine("host1")
