@@ -447,6 +447,80 @@
         <arg name="options" direction="in" type="a{sv}" />
         <arg name="result" direction="out" type="a{sv}" />
       </method>
+      <method name="SurveyPackage">
+        <arg name="path" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="ImportVms">
+        <arg name="source" direction="in" type="a{sv}" />
+        <arg name="datastore_id" direction="in" type="s" />
+        <arg name="vms" direction="in" type="aa{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="SendPackage">
+        <arg name="stream" direction="in" type="h" />
+        <arg name="job_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+      </method>
+      <method name="FetchExport">
+        <arg name="stream" direction="in" type="h" />
+        <arg name="job_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+      </method>
+      <method name="OpenRepository">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="ListPoints">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="DescribePoint">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="point_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="ForgetPoints">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="CheckRepository">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="RestoreAsVm">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="point_id" direction="in" type="s" />
+        <arg name="id" direction="in" type="s" />
+        <arg name="name" direction="in" type="s" />
+        <arg name="datastore_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="BootPoint">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="point_id" direction="in" type="s" />
+        <arg name="datastore_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="GetBackupOutcome">
+        <arg name="job_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
       <property name="Id" type="s" access="read" />
       <property name="Hostname" type="s" access="read" />
       <property name="Version" type="s" access="read" />
@@ -671,6 +745,24 @@
         <arg name="object" direction="out" type="o" />
         <arg name="result" direction="out" type="a{sv}" />
       </method>
+      <method name="Export">
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="BackUp">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="Restore">
+        <arg name="repository" direction="in" type="a{sv}" />
+        <arg name="point_id" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="object" direction="out" type="o" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
       <property name="Vcpus" type="x" access="read" />
       <property name="MemoryMib" type="x" access="read" />
       <property name="Disks" type="aa{sv}" access="read" />
@@ -805,6 +897,36 @@
       <property name="Format" type="x" access="read" />
     </interface>
   </node>
+  <node name="io.moorage.Mesh1 /io/moorage/Mesh1">
+    <interface name="io.moorage.Mesh1">
+      <method name="GetStatus">
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="Apply">
+        <arg name="digest" direction="in" type="s" />
+        <arg name="mtu" direction="in" type="x" />
+        <arg name="peers" direction="in" type="aa{sv}" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="Leave">
+        <arg name="options" direction="in" type="a{sv}" />
+      </method>
+      <method name="Echo">
+        <arg name="padding" direction="in" type="s" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <method name="Probe">
+        <arg name="addresses" direction="in" type="as" />
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
+      <property name="Interface" type="s" access="read" />
+      <property name="Port" type="x" access="read" />
+    </interface>
+  </node>
   <node name="io.moorage.Mount1 /io/moorage/Mount1">
     <interface name="io.moorage.Mount1">
       <method name="ListDisks">
@@ -878,6 +1000,10 @@
         <arg name="result" direction="out" type="a{sv}" />
       </method>
       <method name="AdmitPeers">
+        <arg name="addresses" direction="in" type="as" />
+        <arg name="options" direction="in" type="a{sv}" />
+      </method>
+      <method name="AdmitToDoor">
         <arg name="addresses" direction="in" type="as" />
         <arg name="options" direction="in" type="a{sv}" />
       </method>
