@@ -43,6 +43,7 @@ def test_only_signing_in_is_public_and_all_else_needs_a_known_token(estate):
         "sign_in",
         "exchange_password",
         "redeem_ticket",
+        "far_redeem_ticket",
         "start_single_sign_on",
         "finish_single_sign_on",
         "begin_restore",

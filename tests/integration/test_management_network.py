@@ -186,7 +186,8 @@ def test_polkit_refuses_every_method_to_other_users(estate, user):
     for operation in NetworkApi.operations():
         call = ["runuser", "-u", user, "--", *CALL, operation.member[1], "a{sv}", "0"]
         refusal = estate.lab.exec("host1", call).stderr
-        assert f"not authorized by polkit for {operation.permission}" in refusal
+        allowed = user == "moorage-bridged" and operation is NetworkApi.admit_to_door
+        assert (f"not authorized by polkit for {operation.permission}" in refusal) != allowed
 
 
 @pytest.mark.slow

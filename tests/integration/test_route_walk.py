@@ -20,9 +20,9 @@ LOOKING = (
     rf"(?!{INSIDE_A_HOST}|{CONSOLES}|.*/update/check|.*/screenshot)"
     rf"GET /(({ESTATE}).*|events|past-alarms|release-feed|controller/(update|certificate))"
 )
-CHARTS = "GET /(checklist|fleet/samples)"
+CHARTS = "GET /fleet/samples"
 JOINED = (
-    r"GET /(estate|mesh|reinstalls|estates(/\{id\}(/verdict)?)?"
+    r"GET /(checklist|estate|mesh|reinstalls|estates(/\{id\}(/verdict)?)?"
     r"|fleet/(estates|vms|folders|hosts|tasks|alarms|versions))"
 )
 TRUST = r"\w+ /hosts/\{id\}/(users.*|certificate(/request|/self-signed|/acme)?)$"
