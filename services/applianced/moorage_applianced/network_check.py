@@ -15,6 +15,7 @@ from moorage_core.contracts.common import Nothing
 from moorage_core.http.fingerprints import describe_os_error
 from moorage_core.links import ADAPTER_END
 from moorage_core.pairing_record import PAIRING
+from moorage_core.routing import family_of
 
 Finding = tuple[Literal["passed", "failed", "skipped"], str]
 
@@ -106,7 +107,7 @@ async def _dns() -> Finding:
 
 async def _answers_dns(server: str) -> bool:
     loop, id = asyncio.get_running_loop(), secrets.token_bytes(2)
-    family = socket.AF_INET6 if ":" in server else socket.AF_INET
+    family = family_of(server)
     with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as udp:
         udp.setblocking(False)
         async with asyncio.timeout(_PATIENCE_S):

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from moorage_commandd.database import as_json
 from moorage_commandd.federation.estates import Estates
-from moorage_commandd.hci.reach import own_address
 from moorage_commandd.health.clocks import CONTROLLER
 from moorage_commandd.links import Link
 from moorage_commandd.liveness import Notice
@@ -30,6 +29,7 @@ from moorage_core.contracts.mesh import MeshPlan
 from moorage_core.errors import MoorageError
 from moorage_core.failures import as_moorage_error
 from moorage_core.public.ordering import as_people_count
+from moorage_core.routing import own_address
 
 log = logging.getLogger(__name__)
 
