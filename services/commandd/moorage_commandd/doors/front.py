@@ -12,11 +12,11 @@ from moorage_commandd.dns.records import parse_ip, parse_name
 from moorage_commandd.dns.zones import Zone, Zones
 from moorage_commandd.doors.certifying import Certifier, valid_until
 from moorage_commandd.doors.claims import owner_move, pause_s
-from moorage_commandd.doors.looping import Loop
 from moorage_commandd.doors.sharing import OFFER, Offer
 from moorage_commandd.doors.site import Site, Sites
 from moorage_commandd.far.reach import Reach
 from moorage_commandd.federation.estates import Estates
+from moorage_commandd.looping import Loop
 from moorage_commandd.parts import Parts
 from moorage_core.contracts.common import EstateId
 from moorage_core.contracts.doors import (

@@ -13,9 +13,9 @@ from moorage_commandd.dns.records import Edit, addresses_of, parse_ip, parse_nam
 from moorage_commandd.dns.zones import Zones
 from moorage_commandd.doors.certifying import Certifier, Renewal, valid_until
 from moorage_commandd.doors.far_nodes import Resolver, admitted_nodes
-from moorage_commandd.doors.looping import Loop
 from moorage_commandd.federation.estates import Estates
 from moorage_commandd.links import Brisk
+from moorage_commandd.looping import Loop
 from moorage_commandd.parts import Parts
 from moorage_commandd.quorum.rounds import Rounds
 from moorage_core.api.doors import NodeDoorApi

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from moorage_commandd.dns.records import parse_ip, parse_name
 from moorage_commandd.doors.certifying import Certifier, valid_until
 from moorage_commandd.doors.claims import pause_s
-from moorage_commandd.doors.looping import Loop
 from moorage_commandd.doors.post import Post
 from moorage_commandd.doors.probes import Prober
 from moorage_commandd.doors.sharing import OFFER, AskPeople, Offer, People, StandInApi
@@ -20,6 +19,7 @@ from moorage_commandd.doors.site import Site, Sites
 from moorage_commandd.far.hosts import FarHosts
 from moorage_commandd.far.reach import Reach
 from moorage_commandd.federation.estates import Estates
+from moorage_commandd.looping import Loop
 from moorage_commandd.parts import Parts
 from moorage_core.concurrency import Locks
 from moorage_core.contracts.common import EstateId

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from uuid import UUID, uuid5
 
 from moorage_commandd.accounts import MAX_SESSIONS_A_USER
-from moorage_commandd.doors.looping import Loop
 from moorage_commandd.doors.post import Post
 from moorage_commandd.doors.sharing import People, Person, away_from_home, directory_identity
+from moorage_commandd.looping import Loop
 from moorage_commandd.sign_in.directory import DirectoryUsers
 from moorage_commandd.sign_in.factors import STEP_S, step_of
 from moorage_commandd.sign_in.throttle import Throttle
