@@ -85,3 +85,11 @@ def test_a_create_tries_only_a_few_hosts_of_each_full_cluster(monkeypatch):
             vm_plans.plan_create(AsyncMock(rows=AsyncMock(return_value=[])), CreateVm(name="new"))
         )
     assert [call.args[0][0].host.int for call in judge.await_args_list] == [0, 1, 2, 3, 4, 64, 65]
+
+
+def test_the_reports_that_are_kept_packed_come_back_whole():
+    kept = [WEB, msgspec.structs.replace(WEB, id=UUID(int=4), name="größe", tags=["a"])]
+    found = residents.Residents(HOST, kept)
+    assert found.unpacked() == kept
+    one, other = found.guests(site("nfs"))
+    assert one.needs is other.needs

@@ -23,6 +23,7 @@ Connection = psycopg.AsyncConnection[DictRow]
 Parameters = Mapping[str, object] | None
 
 ADDRESS = "host=/run/moorage-postgres dbname=moorage"
+_ROWS_AT_ONCE = 10
 
 
 def as_json(value: object) -> Jsonb | None:
@@ -41,8 +42,11 @@ class Queries:
 
     async def rows(self, kind: type[T], sql: str, parameters: Parameters = None) -> list[T]:
         async with self._connection() as connection:
-            rows = await (await connection.execute(sql, parameters)).fetchall()
-        return [msgspec.convert(row, kind) for row in rows]
+            cursor, found = await connection.execute(sql, parameters), list[T]()
+            # As dicts, reports take several times the memory, which the process would then keep.
+            while rows := await cursor.fetchmany(_ROWS_AT_ONCE):
+                found += [msgspec.convert(row, kind) for row in rows]
+        return found
 
     async def row(self, kind: type[T], sql: str, parameters: Parameters = None) -> T | None:
         return next(iter(await self.rows(kind, sql, parameters)), None)

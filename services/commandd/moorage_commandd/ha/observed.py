@@ -13,9 +13,11 @@ _MEMBERS = """
     FROM host_views v JOIN host_reports r ON r.host_id = v.id
     LEFT JOIN clusters c ON c.id = v.cluster_id WHERE {where} ORDER BY v.name, v.id"""
 _LEASES = "r.leases"
-# The lists that grow with a cluster and its VMs, which no alarm looks at.
-_SHORT_LEASES = """r.leases - 'holds' - 'members' || jsonb_build_object('datastores', ARRAY(
-    SELECT each - 'beats' - 'takers' FROM jsonb_array_elements(r.leases -> 'datastores') each))"""
+# Without the lists that grow with a cluster and its VMs: they are nearly all of a report.
+_LEASES_LESS = """r.leases - 'holds' - 'members' || jsonb_build_object('datastores', ARRAY(
+    SELECT each - {} FROM jsonb_array_elements(r.leases -> 'datastores') each))"""
+_WITH_TAKERS = _LEASES_LESS.format("'beats'")
+_SHORT_LEASES = _LEASES_LESS.format("'beats' - 'takers'")
 
 # With HA off everywhere, this reads no VM at all.
 _COPIES = """
@@ -48,8 +50,13 @@ async def members_of(queries: Queries, cluster: ClusterId) -> list[Member]:
     return await queries.rows(Member, _members("c.id = %(id)s"), {"id": cluster})
 
 
+async def members_in_short(queries: Queries, cluster: ClusterId) -> list[Member]:
+    """Without their holds, their takers, and their peers' heartbeats."""
+    return await queries.rows(Member, _members("c.id = %(id)s", _SHORT_LEASES), {"id": cluster})
+
+
 async def protected_members(queries: Queries) -> list[Member]:
-    """For alarms: without their holds, and their peers' heartbeats."""
+    """In short too, for alarms."""
     return await queries.rows(Member, _members("c.ha_enabled", _SHORT_LEASES))
 
 
@@ -77,7 +84,7 @@ async def protected_counts(queries: Queries, hosts: Collection[HostId]) -> dict[
 async def _with_peers(queries: Queries, hosts: Collection[HostId]) -> list[Member]:
     among = """v.id = ANY(%(ids)s::uuid[])
         OR c.id IN (SELECT cluster_id FROM hosts WHERE id = ANY(%(ids)s::uuid[]))"""
-    return await queries.rows(Member, _members(among), {"ids": list(hosts)})
+    return await queries.rows(Member, _members(among, _WITH_TAKERS), {"ids": list(hosts)})
 
 
 def _members(where: str, leases: str = _LEASES) -> str:

@@ -65,7 +65,8 @@ class Switching:
             await asyncio.sleep(_LOOK_AGAIN_S)
             survey = await self._survey_afresh(id)
         answers = await asyncio.gather(*(self._probe(survey, each) for each in survey.shared))
-        return readiness.assess(
+        return await asyncio.to_thread(
+            readiness.assess,
             survey,
             dict(zip(survey.shared, answers, strict=True)),
             await read_estate(self._database, id),
@@ -120,7 +121,7 @@ class Switching:
         )
 
     async def _survey_afresh(self, id: ClusterId) -> Survey:
-        members = await observed.members_of(self._database, id)
+        members = await observed.members_in_short(self._database, id)
         online = [each.id for each in members if each.liveness == "online"]
         await self._poller.look(online, Deadline.POLL.value * self._scale)
         return await self._survey(id)

@@ -85,7 +85,8 @@ class World(Protocol):
 
     async def look(self, vms: list[VmId], /) -> Sight:
         """At least every copy of these VMs, of those with several or with a ghost, and of the
-        protected ones of hosts in trouble; and all the members of their clusters."""
+        protected ones of hosts in trouble; and all the members of their clusters, whose leases
+        need no holds and no heartbeats."""
 
     async def estate(self, cluster: ClusterId, /) -> Estate: ...
 

@@ -59,7 +59,9 @@ class Telling:
 
     async def yet_to_hear(self, of: HostId, among: Collection[HostId]) -> list[str]:
         """The names of those of its peers that do not hold the present list. Tells them nothing."""
-        lists = lists_for(await self._database.rows(Entry, _FLEET), self._key)
+        fleet = await self._database.rows(Entry, _FLEET)
+        own = {each.cluster_id for each in fleet if each.id == of}
+        lists = lists_for((each for each in fleet if each.cluster_id in own), self._key)
         peers = [peer for peer in lists[of].peers if peer.id in among] if of in lists else []
 
         async def holds(id: HostId) -> bool:

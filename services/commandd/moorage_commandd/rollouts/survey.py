@@ -18,6 +18,8 @@ from moorage_core.contracts.upkeep import PlanMaintenance
 from moorage_core.errors import MoorageError
 
 _CALL_S = 10
+# Each plan holds a reading of the whole cluster.
+_PLANS_AT_ONCE = 4
 
 
 class Survey:
@@ -25,6 +27,7 @@ class Survey:
         self._parts = parts
         self._database = parts.database
         self._call_s = _CALL_S * parts.unit.config.deadline_scale
+        self._planning = asyncio.Semaphore(_PLANS_AT_ONCE)
 
     async def members(self, cluster: ClusterId, *, plans: bool = True) -> list[Member]:
         look = self.with_plan if plans else self.member
@@ -49,7 +52,8 @@ class Survey:
         assert caretaker
         if member.silence:
             return member
-        return replace(member, plan=await caretaker.plan(PlanMaintenance(id=host.id)))
+        async with self._planning:
+            return replace(member, plan=await caretaker.plan(PlanMaintenance(id=host.id)))
 
     async def report_of(self, id: HostId) -> Inventory | None:
         """One that is no older than the call."""

@@ -40,7 +40,8 @@ def add_stretch_routes(
     pooling: Pooling,
 ) -> Watch:
     """Call it before the runner resumes. It also starts the watch, whose alarms are live."""
-    scale, shared = unit.config.deadline_scale, SharedFiles(partial(observed.members_of, database))
+    scale = unit.config.deadline_scale
+    shared = SharedFiles(partial(observed.members_in_short, database))
     backends: dict[str, StorageBackend] = {
         "hci": PoolBackend(pooling),
         "nfs": shared,

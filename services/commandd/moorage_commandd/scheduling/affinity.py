@@ -1,5 +1,6 @@
 """Makes, changes and shows affinity rules."""
 
+import asyncio
 from dataclasses import replace
 from uuid import uuid4
 
@@ -31,7 +32,9 @@ MAX_RULES = 500
 async def list_rules(queries: Queries, ref: ClusterRef) -> AffinityRules:
     await clusters.get_cluster(queries, ref.id)
     found = await rules.stored(queries, ref.id)
-    items = _shown(found, await _observed(queries, ref.id)) if found else []
+    items = []
+    if found:
+        items = await asyncio.to_thread(_shown, found, await _observed(queries, ref.id))
     return AffinityRules(items=items, total=len(items))
 
 

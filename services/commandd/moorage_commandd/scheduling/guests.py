@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 import msgspec
 
@@ -18,6 +19,8 @@ from moorage_core.vm_rules import discs_of, disks_of
 
 _STARTS = (HostApi.start_vm.name, HostApi.reboot_vm.name)
 _CLAIMS = (*_STARTS, HostApi.revert_snapshot.name, HostApi.edit_vm.name)
+# Most VMs need the same as many others, and their needs are larger than all the rest of them.
+_shared_needs = lru_cache(maxsize=1024)(Needs)
 
 Claim = steps.CreateVm | steps.CloneVm | steps.StartVm | steps.Migrate | steps.RunJob
 """The steps that can take room. What frees some counts only once its host has reported it."""
@@ -66,7 +69,7 @@ def reported(vm: HostVm, site: Site) -> Guest:
         vm.name,
         site.id,
         max(each.memory_mib for each in hardware),
-        Needs(
+        _shared_needs(
             datastores,
             _networks((nic.network for each in hardware for nic in each.nics), site),
             frozenset(filter(None, discs)),

@@ -1,7 +1,8 @@
 """Reads a cluster's VMs. No other task is accepted meanwhile, so only what changed is read."""
 
+import zlib
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 
 import msgspec
 
@@ -37,16 +38,23 @@ class _Row(msgspec.Struct):
 
 @dataclass
 class Residents:
-    """One host's VMs, as reported."""
+    """One host's VMs. The whole fleet's are kept, so their reports are kept packed."""
 
     host_id: HostId
-    reports: list[HostVm]
+    reports: InitVar[list[HostVm]]
     _setting: object = None
     _guests: list[Guest] = field(default_factory=list)
 
+    def __post_init__(self, reports: list[HostVm]) -> None:
+        self._packed = zlib.compress(msgspec.json.encode(reports), level=1)
+
+    def unpacked(self) -> list[HostVm]:
+        return msgspec.json.decode(zlib.decompress(self._packed), type=list[HostVm])
+
     def guests(self, site: Site) -> list[Guest]:
         if (setting := guests.setting(site)) != self._setting:
-            self._setting, self._guests = setting, [guests.reported(r, site) for r in self.reports]
+            self._guests = [guests.reported(each, site) for each in self.unpacked()]
+            self._setting = setting
         return self._guests
 
 

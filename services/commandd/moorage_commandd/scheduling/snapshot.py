@@ -31,7 +31,10 @@ class _Failover(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Reading:
-    """`observed` has only what hosts report. `sites` include those that VMs are coming from."""
+    """`observed` has only what hosts report. `sites` include those that VMs are coming from.
+
+    `reports` are those of the visitors and of the claims' subjects.
+    """
 
     observed: Estate
     claims: list[Claim]
@@ -79,7 +82,7 @@ async def read(queries: Queries, cluster_id: ClusterId, visitors: Collection[VmI
         AND record ->> 'destination_id' IS NOT NULL""",
         {"id": cluster_id},
     )
-    subjects = [*visitors, *filter(None, map(guests.subject, claims))]
+    subjects = {*visitors, *filter(None, map(guests.subject, claims))}
     found = await residents.read(queries, cluster_id, ids, subjects)
     wanted = {*ids, *(each.host_id for each in found)}
     sites = {site.id: site for site in await all_sites(queries, wanted) if site.id in wanted}
@@ -94,7 +97,9 @@ async def read(queries: Queries, cluster_id: ClusterId, visitors: Collection[VmI
         {each.id: each.name for site in sites.values() for each in site.datastores},
     )
     observed = await overlay.if_stretched(queries, cluster_id, observed)
-    reports = {report.id: report for each in found for report in each.reports}
+    homes = {guest.host_id for guest in observed.guests if guest.id in subjects}
+    unpacked = (vm for each in found if each.host_id in homes for vm in each.unpacked())
+    reports = {vm.id: vm for vm in unpacked if vm.id in subjects}
     return Reading(observed, claims, failovers, reports, sites)
 
 

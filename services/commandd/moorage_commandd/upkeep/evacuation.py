@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from moorage_commandd.inventory import hosts
-from moorage_commandd.inventory.sites import all_sites
+from moorage_commandd.inventory.sites import get_settings
 from moorage_commandd.poller import Poller
 from moorage_commandd.tasks.means import PATIENCE_S, Means
 from moorage_commandd.tasks.runner import Runner
@@ -21,6 +21,7 @@ from moorage_commandd.upkeep.vetoes import Vetoes
 from moorage_core.contracts.common import TaskId, VmId
 from moorage_core.contracts.fleet import Host, StopVm
 from moorage_core.contracts.host import AT_REST
+from moorage_core.contracts.migration import MigrationSettings
 from moorage_core.contracts.upkeep import PlanMaintenance, VmFate
 from moorage_core.errors import Busy, Cancelled, Conflict, Unavailable, Unreachable
 from moorage_core.public.callers import Origin
@@ -75,8 +76,10 @@ class Evacuation:
         work = await self._work()
         await self._take_stock({each.id for each in work})
         host = await hosts.get_host(self._database, self._terms.id)
-        (site,) = (each for each in await all_sites(self._database) if each.id == host.id)
-        places = site.settings.at_once - sum(map(self._is_own, work))
+        settings = MigrationSettings()
+        if host.cluster_id:
+            settings = (await get_settings(self._database, host.cluster_id)).settings
+        places = settings.at_once - sum(map(self._is_own, work))
         if places <= 0:
             return False
         if not work and (doubt := await self._doubt(host)):

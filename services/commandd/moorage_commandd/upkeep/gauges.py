@@ -1,6 +1,5 @@
 """A cluster's load over time, from what its VMs take. After a restart it is measured afresh."""
 
-from collections import deque
 from collections.abc import Mapping
 from statistics import fmean
 
@@ -15,7 +14,7 @@ _LEAST_INTERVAL_S, _MOST_INTERVAL_S = 2, 30
 _INTERVALS_UNTIL_OLD = 3
 _SLACK_S = 10
 
-_Trace = deque[tuple[float, float]]
+_Trace = list[tuple[float, float]]
 """Times and values, reaching just over one window back."""
 
 
@@ -45,10 +44,9 @@ class Gauges:
             self._vms, self._hosts = {}, {}
 
         def extended(trace: _Trace | None, value: float) -> _Trace:
-            trace = trace or deque()
-            trace.append((now, value))
+            trace = [*(trace or ()), (now, value)]
             while len(trace) > 1 and trace[1][0] <= now - settings.window_s:
-                trace.popleft()
+                del trace[0]
             return trace
 
         answering = {node.id for node in estate.nodes if node.answers}

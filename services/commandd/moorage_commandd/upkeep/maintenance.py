@@ -60,7 +60,9 @@ class Caretaking:
             if await self._mover.rehearse(untried, vetoes, reserve=False):
                 break
         failures = await records.reserved_failures(self._database, host.cluster_id)
-        warnings = list(cautions(estate, premises.vms, fates, terms, failures))
+        # It searches the reserve, which on a full cluster would hold up every poll.
+        heeded = cautions(estate, premises.vms, fates, terms, failures)
+        warnings = await asyncio.to_thread(list, heeded)
         if self._runner.pooling and (wait := await self._runner.pooling.holding.wait_of(host.id)):
             warnings.append(f"It would first wait for {wait}.")
         if host.stale:
