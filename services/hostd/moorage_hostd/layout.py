@@ -44,6 +44,8 @@ FIRST_DISK = "disk-0.qcow2"
 RECORD = "vm.json"
 OVERLAY = ".overlay"
 GUEST_TOOLS = "guest-tools.iso"
+OWN_FOLDERS = frozenset({"vms", "uploads", "staging", "backups", "controller-backups", "leases"})
+"""They hold other VMs' disks, or the controller's secrets. `images` is for everyone."""
 
 
 class Marker(msgspec.Struct, frozen=True):
