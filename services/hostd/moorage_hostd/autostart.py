@@ -15,6 +15,7 @@ from moorage_core.journal import log_fields
 from moorage_core.state import StateFile
 from moorage_core.vm_rules import delay_after, start_waves
 from moorage_hostd.datastores import Datastores
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.power import Power
 from moorage_hostd.vm_watch import VmWatch
 
@@ -68,9 +69,9 @@ class Autostart:
         async def store() -> None:
             async with self._writing:
                 try:
-                    await asyncio.to_thread(self._file.write, _Queue(boot_id, sorted(waiting)))
-                except OSError as error:  # A full disk must keep no VM down.
-                    log.error("%s cannot be written: %s", self._file.path, error.strerror)
+                    await on_own_disk(self._file.write, _Queue(boot_id, sorted(waiting)))
+                except Failed as error:  # A full disk must keep no VM down.
+                    log.error("%s cannot be written: %s", self._file.path, error)
 
         async def start(vm: HostVm) -> None:
             with log_fields(vm=vm.id):

@@ -27,6 +27,7 @@ from moorage_hostd.datastore import Attachment, Datastore
 from moorage_hostd.hypervisor import Hypervisor
 from moorage_hostd.lanes import Lane
 from moorage_hostd.layout import Marker, claim
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.pooled.names import pool_of
 
 log = logging.getLogger(__name__)
@@ -184,7 +185,7 @@ class Datastores:
 
     async def _remember(self) -> None:
         async with self._editing:
-            with suppress(OSError):  # It is only behind, until the next change.
+            with suppress(Failed):  # It is only behind, until the next change.
                 await self._store([each.attachment for each in self])
 
     async def _add_built_in(self) -> None:
@@ -225,7 +226,7 @@ class Datastores:
                 raise Conflict(f"{root} overlaps the datastore {other.attachment.name}.")
 
     async def _store(self, attachments: list[Attachment]) -> None:
-        await asyncio.to_thread(self._file.write, attachments)
+        await on_own_disk(self._file.write, attachments)
 
     def _use(self, attachment: Attachment) -> None:
         self._all[attachment.id] = Datastore(

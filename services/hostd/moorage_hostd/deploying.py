@@ -29,6 +29,7 @@ from moorage_hostd.hardware_xml import read_hardware, write_hardware
 from moorage_hostd.hypervisor import AS_STORED, Domain, destroy
 from moorage_hostd.images import find_disc
 from moorage_hostd.layout import vm_seed
+from moorage_hostd.own_disk import Underway
 from moorage_hostd.ownership import update_record
 from moorage_hostd.power import Power
 from moorage_hostd.settings_xml import with_settings
@@ -54,8 +55,7 @@ class Deploying:
         power: Power,
         consoles: Consoles,
     ) -> None:
-        self._file = StateFile(unit.state_dir / "deployments.json", dict[VmId, JobId])
-        self._unfinished = self._file.read() or {}
+        self._underway = Underway(StateFile(unit.state_dir / "deployments.json", dict[VmId, JobId]))
         self._watch = watch
         self._datastores = datastores
         self._turns = turns
@@ -70,13 +70,13 @@ class Deploying:
         return self._jobs.start(request.job_id, "install_controller", work)
 
     async def finish_interrupted(self) -> None:
-        interrupted = dict(self._unfinished)
+        interrupted = dict(self._underway.all)
         await self._watch.until(lambda: not self._watch.ledger.unread & interrupted.keys(), None)
         for id, job in interrupted.items():
             if self._watch.find(id):
                 self._jobs.start(job, "install_controller", partial(self._see_through, id))
             elif not self._jobs.find(job):
-                self._note(id, None)
+                self._underway.advance(id, None)
 
     async def _install(
         self, request: InstallController, network: ManagementSettings, progress: Progress
@@ -91,7 +91,7 @@ class Deploying:
         await self._datastores.get(disc.datastore_id).files.run(check, Deadline.TRANSFER)
         password_hash = await Passwords().hash(request.admin_password)
         answers = controller_install.answers(request.hostname, password_hash, network)
-        self._note(request.id, progress.job.id)
+        self._underway.begin(request.id, progress.job.id)
         try:
             await self._creating.create_with_seed(
                 request.id,
@@ -100,7 +100,7 @@ class Deploying:
                 progress,
             )
         except MoorageError:
-            self._note(request.id, None)
+            self._underway.advance(request.id, None)
             raise
         await self._see_through(request.id, progress)
 
@@ -114,9 +114,9 @@ class Deploying:
         except MoorageError:
             with suppress(MoorageError):
                 await self._discard_unless_installed(id, progress)
-            self._note(id, None)
+            self._underway.advance(id, None)
             raise
-        self._note(id, None)
+        self._underway.advance(id, None)
         await progress.cancellable(self._await_console(id))
 
     async def _run_installer(self, id: VmId, progress: Progress) -> None:
@@ -177,8 +177,3 @@ class Deploying:
         raise Failed(
             "The controller's VM was started, but was not seen to come up. Look at its console."
         )
-
-    def _note(self, id: VmId, job: JobId | None) -> None:
-        self._unfinished.pop(id, None)
-        self._unfinished |= {id: job} if job else {}
-        self._file.write(self._unfinished)

@@ -19,6 +19,7 @@ from moorage_core.errors import MoorageError
 from moorage_core.state import sync_path, write_atomically
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.layout import SHARED_MODE, vm_tpm, vm_variables, working_firmware
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.ownership import require_held
 from moorage_hostd.vm_record import read_small_file
 from moorage_hostd.vm_watch import VmWatch
@@ -80,7 +81,7 @@ class Firmware:
 
     async def discard(self, id: VmId) -> None:
         async with self._copying.of(id):
-            await asyncio.to_thread(discard_working_copy, id)
+            await on_own_disk(discard_working_copy, id)
 
     async def keep_mirroring(self) -> NoReturn:
         async with asyncio.TaskGroup() as mirrors:

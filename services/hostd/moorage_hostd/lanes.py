@@ -38,7 +38,7 @@ class Lane:
             if limit.expired():
                 raise Timeout(f"{self._waits_on} did not answer in {seconds:g} s.") from None
             where = f" ({error.filename})" if error.filename else ""
-            raise Failed(f"{self._waits_on} reported: {error.strerror}{where}.") from None
+            raise Failed(f"{self._waits_on} reported: {error.strerror or error}{where}.") from None
 
     def _release(self, finished: asyncio.Future[Any]) -> None:
         finished.exception()  # Nobody may be waiting for it any more.

@@ -1,6 +1,5 @@
 """Puts a VM that lies on a datastore on this host, or takes one off and leaves its files."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -26,6 +25,7 @@ from moorage_hostd.history import write_history
 from moorage_hostd.host_limits import HostLimits
 from moorage_hostd.layout import vm_memory
 from moorage_hostd.overlays import merge_overlays
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.ownership import NO_HOST
 from moorage_hostd.settings_xml import with_settings
 from moorage_hostd.snapshot_files import kept_history
@@ -99,7 +99,7 @@ class Registering:
     ) -> None:
         """Callers hold the VM's lock, and its lease alone."""
         files, folder = datastore.files, datastore.layout.vm_folder(id)
-        await asyncio.to_thread(forget_chains, id)
+        await on_own_disk(forget_chains, id)
         await self._snapshots.firmware.discard(id)
         record, before = await restored.swap_in(datastore, id) or record, self._watch.find(id)
         hardware = await files.run(lambda: kept_hardware(id, folder, record))

@@ -92,7 +92,7 @@ class SavedMemory:
         async def finish(id: VmId) -> None:
             for _ in range(_FINISH_ATTEMPTS):
                 await self._watch.until(lambda: True, None)
-                with suppress(MoorageError, OSError):
+                with suppress(MoorageError):
                     async with locks.of(id):
                         await self._settled(id)
                     return

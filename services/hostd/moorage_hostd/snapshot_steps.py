@@ -4,7 +4,6 @@ The same steps end a job that runs and one that a crash cut short: a snapshot th
 or deleted is removed, and a revert is made again. Callers hold the VM's lock.
 """
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -29,6 +28,7 @@ from moorage_hostd.hardware_xml import read_hardware, write_hardware
 from moorage_hostd.history import History, Unfinished, read_history, write_history
 from moorage_hostd.hypervisor import AS_STORED, Domain, destroy, run
 from moorage_hostd.marks import Marks
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.ownership import update_record
 from moorage_hostd.passthrough import require_passable
 from moorage_hostd.saved_memory import SavedMemory
@@ -120,7 +120,7 @@ class SnapshotSteps:
         past = await home.files.run(lambda: files.hardware(present))
         await home.files.run(files.begin_revert)
         disks = [Path(disk.path) for disk in past.disks]
-        await asyncio.to_thread(break_chains, vm.id, "reverted")
+        await on_own_disk(break_chains, vm.id, "reverted")
         await Marks(home, vm.id).drop_bitmaps(disks)
         await DiskPoints(home, vm.id, files.id).apply(disks)
         await self.firmware.discard(vm.id)

@@ -1,6 +1,5 @@
 """Which VMs have their memory on a datastore. It is kept on the host, and read from memory."""
 
-import asyncio
 import logging
 from pathlib import Path
 from uuid import UUID
@@ -10,6 +9,7 @@ import msgspec
 from moorage_core.contracts.common import VmId
 from moorage_core.errors import Failed
 from moorage_core.state import StateFile
+from moorage_hostd.own_disk import on_own_disk
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +49,11 @@ class Suspensions:
         return found is not None and (stopped_by_saving or found.disk_times is not None)
 
     async def keep(self, id: VmId, suspension: Suspension) -> None:
-        await asyncio.to_thread(self._file(id).write, suspension)
+        await on_own_disk(self._file(id).write, suspension)
         self._all[id] = suspension
 
     async def forget(self, id: VmId) -> None:
-        await asyncio.to_thread(self._file(id).remove)
+        await on_own_disk(self._file(id).remove)
         self._all.pop(id, None)
 
     def _file(self, id: VmId) -> StateFile[Suspension]:

@@ -26,6 +26,7 @@ from moorage_hostd.backing_up.leftovers import Leftovers
 from moorage_hostd.backing_up.repositories import Repository
 from moorage_hostd.backing_up.room import fail_when_nearly_full
 from moorage_hostd.chains import Chain, Link
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.parts import Parts
 from moorage_hostd.repository import orders
 
@@ -75,7 +76,7 @@ class Backups:
                     await self._require_steady(capture)
                     asked = ending.enter_context(self._reading(id))
                     await capture.look()
-                    chain = (await asyncio.to_thread(chains.read_chains, id)).get(repository.key)
+                    chain = (await on_own_disk(chains.read_chains, id)).get(repository.key)
                     if chain and not request.full:
                         why = chains.why_full(chain, capture.disks)
                     chain = None if why else chain
@@ -84,7 +85,7 @@ class Backups:
                 point = _point_of(capture, request, why)
                 stored = await self._store(capture, point, chain, repository, asked, progress)
                 following = _chain_after(capture, stored, chain)
-                await asyncio.to_thread(chains.keep_chain, id, repository.key, following)
+                await on_own_disk(chains.keep_chain, id, repository.key, following)
         except (NotFound, Conflict):
             if self._is_here(id):
                 raise
@@ -101,7 +102,7 @@ class Backups:
     ) -> FullReason | None:
         if request.full:
             return "asked"
-        known = await asyncio.to_thread(chains.read_chains, request.id)
+        known = await on_own_disk(chains.read_chains, request.id)
         if (has_points := request.has_points) is None:
             listing = partial(repository.do, orders.List(request.id), list[Point])
             has_points = repository.key in known or bool(await progress.cancellable(listing()))
@@ -168,7 +169,7 @@ class Backups:
             custody = self._parts.staging.custody
             usable = capture.may_mark and not capture.is_in_instant
             if usable and await custody.take_if_ours(id, capture.home):
-                used = {e.mark for e in (await asyncio.to_thread(chains.read_chains, id)).values()}
+                used = {e.mark for e in (await on_own_disk(chains.read_chains, id)).values()}
                 await capture.marks.drop(
                     [e.path for e in capture.disks.values()], used.__contains__
                 )

@@ -16,6 +16,7 @@ from moorage_core.errors import MoorageError, NotFound
 from moorage_core.state import StateFile
 from moorage_hostd.backing_up import instant
 from moorage_hostd.hypervisor import Domain, destroy
+from moorage_hostd.own_disk import Underway
 from moorage_hostd.parts import Parts
 
 log = logging.getLogger(__name__)
@@ -34,19 +35,21 @@ class Leftover(msgspec.Struct, frozen=True):
 class Leftovers:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._file = StateFile(parts.unit.state_dir / "backing-up.json", dict[VmId, Leftover])
-        self._noted = self._file.read() or {}
+        file = StateFile(parts.unit.state_dir / "backing-up.json", dict[VmId, Leftover])
+        self._underway = Underway(file)
+        self._noted = self._underway.all
         self._in_hand: set[VmId] = set()
         self._show_tests()
         for id in self._noted:
             self._guard(id)
 
     def note(self, id: VmId, leftover: Leftover | None) -> None:
-        if self._noted.get(id) != leftover:
-            self._noted.pop(id, None)
-            self._noted |= {id: leftover} if leftover else {}
-            self._file.write(self._noted)
-            self._show_tests()
+        """Before the work begins, or with `None` once nothing is left of it."""
+        if leftover:
+            self._underway.begin(id, leftover)
+        else:
+            self._underway.advance(id, None)
+        self._show_tests()
 
     def owes_thaw(self, id: VmId) -> bool:
         return id in self._noted and self._noted[id].thaw
@@ -64,7 +67,7 @@ class Leftovers:
     async def thaw(self, id: VmId) -> None:
         if self.owes_thaw(id):
             await self._parts.guests.thaw(self._parts.watch.get(id))
-            self.note(id, Leftover("backup"))
+            self._underway.advance(id, Leftover("backup"))
 
     async def keep_thawing(self, id: VmId) -> NoReturn:
         """Beside a backup, which does not wait for an agent that hangs."""
@@ -123,7 +126,7 @@ class Leftovers:
             hypervisor = self._parts.datastores.libvirt_for(self._parts.watch.get(id))
             await hypervisor.on_vm(id, _resume_if_paused, Deadline.LONG)
             await self._parts.watch.refresh(id)
-            self.note(id, Leftover("backup", thaw=leftover.thaw))
+            self._underway.advance(id, Leftover("backup", thaw=leftover.thaw))
 
 
 def _resume_if_paused(domain: Domain) -> None:

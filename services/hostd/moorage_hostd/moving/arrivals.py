@@ -28,6 +28,7 @@ from moorage_hostd.moving.files import NewFolder
 from moorage_hostd.moving.means import Means
 from moorage_hostd.moving.records import Arrival, Records
 from moorage_hostd.network import Networks
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.ownership import is_held_by, is_ours
 from moorage_hostd.relocation import in_folder, on_networks, with_paths
 from moorage_hostd.settings_xml import read_settings
@@ -164,7 +165,7 @@ class Arrivals:
             if isinstance(message, messages.Prepare):
                 return await self._prepare(record, message)
             if isinstance(message, messages.Offer) and id in self._prepared:
-                await asyncio.to_thread(write_working_copy, record.vm_id, message.firmware)
+                await on_own_disk(write_working_copy, record.vm_id, message.firmware)
                 offered = replace(record, definition=self._prepared[id], resume=message.resume)
                 await self._records.keep(offered)
                 return ""

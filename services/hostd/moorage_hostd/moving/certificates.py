@@ -11,6 +11,7 @@ from moorage_core.contracts.common import Done, HostId, Nothing
 from moorage_core.contracts.moves import InstallCertificate, SigningRequest
 from moorage_core.errors import Conflict, Failed, Invalid
 from moorage_core.state import StateFile, write_atomically
+from moorage_hostd.own_disk import on_own_disk
 
 # `migrate_tls_x509_cert_dir` in qemu.conf. QEMU reads it at each migration.
 _FOR_QEMU = Path("/var/lib/moorage/migration")
@@ -45,14 +46,14 @@ class Certificates:
         async with self._changing:
             if not (self.held and self.held.certificate == request.certificate):
                 credential = await asyncio.to_thread(_checked, request, self._new_key)
-                await asyncio.to_thread(self._file.write, credential)
+                await on_own_disk(self._file.write, credential)
                 self._use(credential)
         return Done()
 
     async def erase(self) -> None:
         async with self._changing:
             self._use(None)
-            await asyncio.to_thread(self._file.remove)
+            await on_own_disk(self._file.remove)
 
     def context(self, *, server: bool) -> ssl.SSLContext:
         if self.held is None:

@@ -1,6 +1,5 @@
 """What a host keeps of each move until it is settled, whatever restarts meanwhile."""
 
-import asyncio
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -8,8 +7,8 @@ import msgspec
 
 from moorage_core.contracts.common import DatastoreId, HostId, MoveId, VmId
 from moorage_core.contracts.moves import Verdict
-from moorage_core.errors import Failed
 from moorage_core.state import StateFile
+from moorage_hostd.own_disk import on_own_disk
 
 
 class _Move(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,15 +63,12 @@ class Records(Generic[R]):
         self.all: dict[MoveId, R] = {each.id: each for each in stored if each}
 
     async def keep(self, record: R) -> R:
-        try:
-            await asyncio.to_thread(self._file(record.id).write, record)
-        except OSError as error:
-            raise Failed(f"The move could not be recorded: {error.strerror}.") from None
+        await on_own_disk(self._file(record.id).write, record)
         self.all[record.id] = record
         return record
 
     async def drop(self, id: MoveId) -> None:
-        await asyncio.to_thread(self._file(id).remove)
+        await on_own_disk(self._file(id).remove)
         self.all.pop(id, None)
 
     def _file(self, id: MoveId) -> StateFile[R]:

@@ -18,6 +18,7 @@ from moorage_core.errors import Conflict, Failed, Invalid, MoorageError
 from moorage_core.pairing_record import PAIRING
 from moorage_core.state import StateFile
 from moorage_hostd.moving.certificates import Certificates
+from moorage_hostd.own_disk import on_own_disk
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +88,7 @@ class Roster:
             await self._netd.admit_peers(AdmitPeers(addresses=sorted(set(peers.values()))))
             baseline = baseline or (self._stored.baseline and DEFAULT_CPU)
             stored = _Stored(controller, digest, peers, baseline)
-            await asyncio.to_thread(self._file.write, stored)
+            await on_own_disk(self._file.write, stored)
             self._stored = stored
 
 

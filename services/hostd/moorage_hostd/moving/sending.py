@@ -18,6 +18,7 @@ from moorage_hostd.moving import live, steps
 from moorage_hostd.moving.channel import Channel, Destination
 from moorage_hostd.moving.leaving import Leaving
 from moorage_hostd.moving.messages import AwaitWhole, Hello, Offer, Prepare, Settle
+from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.relocation import without_overlays
 
 
@@ -55,7 +56,7 @@ class Sending:
                 home, vm, channel.ask, self.request.bandwidth_mib, progress.report, converting
             )
             disks = await progress.cancellable(copying)
-        firmware = await asyncio.to_thread(read_working_copy, vm.id)
+        firmware = await on_own_disk(read_working_copy, vm.id)
         await progress.cancellable(channel.ask(Offer(firmware, record.resume)))
         if record.live:
             address = self.destination.address

@@ -1,0 +1,54 @@
+"""hostd's parts when a disk is full, or a piece of work hangs."""
+
+import asyncio
+import errno
+import os
+from uuid import uuid4
+
+import pytest
+
+from moorage_core.contracts.common import VmId
+from moorage_core.errors import Failed
+from moorage_core.state import StateFile
+from moorage_hostd.own_disk import Underway, on_own_disk
+
+VM = VmId(uuid4())
+
+
+def no_room(*_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.fixture
+def file(tmp_path):
+    return StateFile(tmp_path / "underway.json", dict[VmId, str])
+
+
+def test_a_full_own_disk_is_named_as_the_cause():
+    with pytest.raises(Failed, match="own disk reported: No space left on device"):
+        asyncio.run(on_own_disk(no_room))
+
+
+def test_work_under_way_is_found_after_a_restart_until_it_is_done(file):
+    Underway(file).begin(VM, "resume and thaw")
+    Underway(file).advance(VM, "thaw")
+    assert Underway(file).all == {VM: "thaw"}
+    Underway(file).advance(VM, None)
+    assert Underway(file).all == {}
+
+
+def test_work_that_cannot_be_stored_is_refused_at_every_try(file, monkeypatch):
+    underway = Underway(file)
+    monkeypatch.setattr(os, "fsync", no_room)
+    for _ in range(2):
+        with pytest.raises(Failed, match="No space left"):
+            underway.begin(VM, "thaw")
+    assert underway.all == {}
+
+
+def test_work_that_is_done_ends_on_a_full_disk_too(file, monkeypatch):
+    underway = Underway(file)
+    underway.begin(VM, "thaw")
+    monkeypatch.setattr(os, "fsync", no_room)
+    underway.advance(VM, None)
+    assert underway.all == {}
