@@ -7,10 +7,12 @@ from uuid import uuid4
 
 import pytest
 
+from moorage_core.concurrency import until_one_ends
 from moorage_core.contracts.common import VmId
 from moorage_core.errors import Failed
 from moorage_core.state import StateFile
 from moorage_hostd.own_disk import Underway, on_own_disk
+from moorage_hostd.tending import keep_tending
 
 VM = VmId(uuid4())
 
@@ -52,3 +54,24 @@ def test_work_that_is_done_ends_on_a_full_disk_too(file, monkeypatch):
     monkeypatch.setattr(os, "fsync", no_room)
     underway.advance(VM, None)
     assert underway.all == {}
+
+
+def test_work_that_hangs_or_fails_holds_up_no_other_and_is_logged_once(caplog):
+    tries = {"hangs": 0, "fails": 0}
+
+    async def scenario():
+        enough = asyncio.Event()
+
+        async def tend(key):
+            tries[key] += 1
+            if key == "hangs":
+                await asyncio.Event().wait()
+            if tries[key] == 3:
+                enough.set()
+            raise Failed("It is full.")
+
+        await until_one_ends(keep_tending(lambda: tries, tend, 0, "{} must wait"), enough.wait())
+
+    asyncio.run(asyncio.wait_for(scenario(), 10))
+    assert tries["hangs"] == 1
+    assert caplog.messages == ["fails must wait: It is full."]

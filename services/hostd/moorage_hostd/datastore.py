@@ -63,6 +63,8 @@ class Datastore:
         self.vm_reads = Hypervisor(deadline_scale)
         self.staged: list[UUID] = []
         self.mounting = asyncio.Lock()
+        self.sweeping = asyncio.Lock()
+        """One stage at a time, which leaves the other threads to jobs."""
         self.notice = ""
         """What an operator should know of it even while it is ready."""
         self.status = HostDatastore(

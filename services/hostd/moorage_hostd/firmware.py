@@ -5,8 +5,6 @@ Debian's, and it cannot move either file while the VM runs. So the working copy 
 every host. It is the truth while the VM is defined here, and the folder's is for whoever is next.
 """
 
-import asyncio
-import logging
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -15,16 +13,14 @@ from typing import NoReturn
 from moorage_core.concurrency import Locks
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.host import HostVm
-from moorage_core.errors import MoorageError
 from moorage_core.state import sync_path, write_atomically
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.layout import SHARED_MODE, vm_tpm, vm_variables, working_firmware
 from moorage_hostd.own_disk import on_own_disk
 from moorage_hostd.ownership import require_held
+from moorage_hostd.tending import keep_tending
 from moorage_hostd.vm_record import read_small_file
 from moorage_hostd.vm_watch import VmWatch
-
-log = logging.getLogger(__name__)
 
 # What the guest wrote in the last interval is lost with its host.
 _MIRROR_INTERVAL_S = 0.25
@@ -84,21 +80,18 @@ class Firmware:
             await on_own_disk(discard_working_copy, id)
 
     async def keep_mirroring(self) -> NoReturn:
-        async with asyncio.TaskGroup() as mirrors:
-            while True:
-                vms = self._watch.ledger.vms
-                self._mirrored = {id: at for id, at in self._mirrored.items() if id in vms}
-                for vm in filter(has_firmware_state, vms.values()):
-                    changed = _written_at(vm.id) not in ([], self._mirrored.get(vm.id))
-                    if changed and not self._copying.of(vm.id).locked():
-                        mirrors.create_task(self._try_to_mirror(vm))
-                await asyncio.sleep(_MIRROR_INTERVAL_S)
+        def changed() -> list[VmId]:
+            vms = self._watch.ledger.vms
+            self._mirrored = {id: at for id, at in self._mirrored.items() if id in vms}
+            having = (vm.id for vm in vms.values() if has_firmware_state(vm))
+            return [id for id in having if _written_at(id) not in ([], self._mirrored.get(id))]
 
-    async def _try_to_mirror(self, vm: HostVm) -> None:
-        try:
-            await self._mirror(vm)
-        except MoorageError as error:
-            log.debug("The firmware state in the folder of %s is behind: %s", vm.name, error)
+        async def mirror(id: VmId) -> None:
+            if (vm := self._watch.ledger.vms.get(id)) and not self._copying.of(id).locked():
+                await self._mirror(vm)
+
+        failure = "The firmware state in the folder of {} is behind"
+        await keep_tending(changed, mirror, _MIRROR_INTERVAL_S, failure)
 
     async def _mirror(self, vm: HostVm) -> None:
         async with self._copying.of(vm.id):

@@ -5,8 +5,6 @@ was. Either way the staged files go, and so does the domain that would use them.
 An edit stages only a list of disks, of which those go that the VM's definition does not name.
 """
 
-import asyncio
-import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -33,9 +31,8 @@ from moorage_hostd.firmware import discard_working_copy
 from moorage_hostd.hypervisor import Domain
 from moorage_hostd.layout import SHARED_MODE
 from moorage_hostd.ownership import is_ours
+from moorage_hostd.tending import keep_tending
 from moorage_hostd.vm_watch import VmWatch
-
-log = logging.getLogger(__name__)
 
 _SWEEP_INTERVAL_S = 2
 _WITH_METADATA = (
@@ -129,21 +126,17 @@ class Staging:
         await datastore.clear_stage(id)
 
     async def keep_sweeping(self) -> NoReturn:
-        while True:
-            for datastore in self._datastores:
-                for id in datastore.staged:
-                    await self._sweep(datastore, id)
-            await asyncio.sleep(_SWEEP_INTERVAL_S)
+        def left() -> list[UUID]:
+            return [id for datastore in self._datastores for id in datastore.staged]
 
-    async def _sweep(self, datastore: Datastore, id: UUID) -> None:
-        lock = self.locks.of(id)
-        if lock.locked():
-            return
-        try:
-            async with lock:
-                await self.settle(datastore, id)
-        except MoorageError as error:
-            log.warning("%s cannot be cleared yet: %s", datastore.layout.stage_of(id), error)
+        await keep_tending(left, self._sweep, _SWEEP_INTERVAL_S, "The stage {} cannot be cleared")
+
+    async def _sweep(self, id: UUID) -> None:
+        for datastore in (each for each in self._datastores if id in each.staged):
+            async with datastore.sweeping:
+                if not (lock := self.locks.of(id)).locked():
+                    async with lock:
+                        await self.settle(datastore, id)
 
 
 async def _remove_unnamed(datastore: Datastore, doubtful: _Doubtful) -> None:

@@ -1,6 +1,5 @@
 """The way to a VM's disks: one job at a time, on the host that holds them, from a whole state."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -8,13 +7,13 @@ from typing import NoReturn
 
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.host import HostVm
-from moorage_core.errors import MoorageError
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
 from moorage_hostd.firewalls import Firewalls
 from moorage_hostd.ownership import no_longer_here, update_record
 from moorage_hostd.snapshot_steps import SnapshotSteps
 from moorage_hostd.staging import Staging
+from moorage_hostd.tending import keep_tending
 from moorage_hostd.vm_watch import VmWatch
 
 log = logging.getLogger(__name__)
@@ -73,15 +72,14 @@ class Turns:
 
     async def keep_mending(self) -> NoReturn:
         """A guest that a crash left paused or frozen must not wait for its next job."""
-        while True:
-            await self._watch.until(lambda: bool(self._watch.unfinished), None)
-            idle = [id for id in self._watch.unfinished if not self._staging.locks.of(id).locked()]
-            await asyncio.gather(*map(self._mend, idle))
-            await asyncio.sleep(_MEND_INTERVAL_S)
+
+        def idle() -> list[VmId]:
+            return [id for id in self._watch.unfinished if not self._staging.locks.of(id).locked()]
+
+        await self._watch.until(lambda: True, None)
+        failure = "A change to the snapshots of {} cannot be finished yet"
+        await keep_tending(idle, self._mend, _MEND_INTERVAL_S, failure)
 
     async def _mend(self, id: VmId) -> None:
-        try:
-            async with self.at(id):
-                log.info("The snapshots of %s are in order again", id)
-        except MoorageError as error:
-            log.warning("A change to the snapshots of %s cannot be finished yet: %s", id, error)
+        async with self.at(id):
+            log.info("The snapshots of %s are in order again", id)

@@ -1,7 +1,6 @@
 """What a backup or a restore has under way on a VM, noted so that a crash leaves none of it."""
 
 import asyncio
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -18,8 +17,7 @@ from moorage_hostd.backing_up import instant
 from moorage_hostd.hypervisor import Domain, destroy
 from moorage_hostd.own_disk import Underway
 from moorage_hostd.parts import Parts
-
-log = logging.getLogger(__name__)
+from moorage_hostd.tending import keep_tending
 
 _MEND_INTERVAL_S = 2
 
@@ -92,22 +90,20 @@ class Leftovers:
 
     async def keep_mending(self) -> NoReturn:
         await self._parts.watch.until(lambda: True, None)
-        while True:
-            await asyncio.gather(*map(self._mend, self._noted.keys() - self._in_hand))
-            await asyncio.sleep(_MEND_INTERVAL_S)
+        failure = "A backup or restore of {} cannot be cleared up yet"
+        await keep_tending(
+            lambda: self._noted.keys() - self._in_hand, self._mend, _MEND_INTERVAL_S, failure
+        )
 
     async def _mend(self, id: VmId) -> None:
         leftover = self._noted.get(id)
-        try:
-            with suppress(NotFound):
-                if leftover and leftover.kind == "test":
-                    return await self.remove_test(id)
-                async with self._parts.turns.at(id):  # Which finishes the rest.
-                    await self.thaw(id)
-                    return self.note(id, None)
-            self.note(id, None)
-        except MoorageError as error:
-            log.warning("A backup or restore of %s cannot be cleared up yet: %s", id, error)
+        with suppress(NotFound):
+            if leftover and leftover.kind == "test":
+                return await self.remove_test(id)
+            async with self._parts.turns.at(id):  # Which finishes the rest.
+                await self.thaw(id)
+                return self.note(id, None)
+        return self.note(id, None)
 
     def _show_tests(self) -> None:
         self._parts.watch.on_trial = {id for id, e in self._noted.items() if e.kind == "test"}
