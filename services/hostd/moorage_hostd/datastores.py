@@ -20,6 +20,7 @@ from moorage_core.contracts.mounts import MountStorage, UnmountStorage, mount_po
 from moorage_core.contracts.storage import RenameDatastore
 from moorage_core.datastore_rules import require_one_source
 from moorage_core.errors import Busy, Conflict, Failed, Invalid, MoorageError, NotFound, Unavailable
+from moorage_core.listing import some_of
 from moorage_core.service import Unit
 from moorage_core.state import StateFile
 from moorage_core.vm_rules import discs_of
@@ -53,6 +54,8 @@ class Datastores:
         self.deadline_scale = unit.config.deadline_scale
         self.libvirt = Hypervisor(self.deadline_scale)
         self.before_unmounting: list[Callable[[], Awaitable[None]]] = []
+        self.also_used_by: list[Callable[[], Iterable[tuple[DatastoreId, str]]]] = []
+        """Each gives a datastore and the name of a VM whose disks move to or from it."""
 
     def __iter__(self) -> Iterator[Datastore]:
         return iter(list(self._all.values()))
@@ -157,10 +160,11 @@ class Datastores:
     async def remove(self, id: DatastoreId, vms: Iterable[HostVm]) -> None:
         async with self._editing:
             datastore = self.get(id)
-            if users := sorted(vm.name for vm in vms if datastore in self.holding(vm)):
-                raise Conflict(
-                    f"The datastore {datastore.status.name} holds disks of {', '.join(users[:10])}."
-                )
+            users = {vm.name for vm in vms if datastore in self.holding(vm)}
+            users |= {name for uses in self.also_used_by for on, name in uses() if on == id}
+            if users:
+                names = some_of(sorted(users))
+                raise Conflict(f"The datastore {datastore.status.name} holds disks of {names}.")
             await self._store([each.attachment for each in self if each is not datastore])
             self._all.pop(id).withdraw()
         if (attachment := datastore.attachment).is_ours_to_mount:

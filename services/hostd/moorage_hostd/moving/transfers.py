@@ -10,7 +10,7 @@ from lxml.builder import E
 from msgspec.structs import replace
 
 from moorage_core.api.operation import Deadline
-from moorage_core.contracts.common import MIB, Job, MoveId
+from moorage_core.contracts.common import MIB, DatastoreId, Job, MoveId
 from moorage_core.contracts.host import HostVm
 from moorage_core.contracts.moves import MoveDisks
 from moorage_core.jobs import Progress
@@ -40,6 +40,7 @@ class Transfers:
     def __init__(self, means: Means) -> None:
         self._means = means
         self._records = Records(means.unit.state_dir / "transfers", Transfer)
+        means.datastores.also_used_by.append(self._datastores_in_use)
         for record in self._records.all.values():
             means.unit.tasks.create_task(self._recover(record))
 
@@ -48,6 +49,11 @@ class Transfers:
         work = partial(self._move, request, self._means.datastores.get(request.datastore_id))
         with log_fields(vm=request.id):
             return self._means.jobs.start(request.job_id, "move_disks", work)
+
+    def _datastores_in_use(self) -> list[tuple[DatastoreId, str]]:
+        """A move can end only while the host has both."""
+        moves = self._records.all.values()
+        return [(id, each.name) for each in moves for id in (each.datastore_id, each.target_id)]
 
     async def _move(self, request: MoveDisks, target: Datastore, progress: Progress) -> None:
         means = self._means
@@ -70,6 +76,7 @@ class Transfers:
                 target_id=target.attachment.id,
                 resume=vm.state == "running",
             )
+            means.datastores.get(record.target_id)  # It may have been removed meanwhile.
             await self._records.keep(record)
             with means.watch.moving_off(vm.id):
                 try:
