@@ -26,12 +26,13 @@ from moorage_hostd.vm_watch import VmWatch
 
 async def find_image(datastores: Datastores, id: ImageId) -> tuple[Datastore, Image]:
     """Looks again before giving up: another host may just have stored it."""
-    for _ in range(2):
+    for again in (False, True):
+        if again:
+            await asyncio.gather(*(datastore.survey() for datastore in datastores))
         for datastore in datastores:
             for image in datastore.status.images:
                 if image.id == id:
                     return datastore, image
-        await asyncio.gather(*(datastore.survey() for datastore in datastores))
     raise NotFound(f"No datastore of this host has the image {id}.")
 
 
@@ -66,7 +67,7 @@ class Images:
     async def delete(self, request: ImageRef) -> Done:
         datastore, id = self._datastores.get(request.id), request.image_id
         layout = datastore.layout
-        require_ejected(id, self._watch.ledger.vms.values())
+        require_ejected(id, self._watch.all())
         await datastore.require_ready()
         async with self._staging.locks.of(id):
             # Staging under this id would mean that a VM of the same id is being deleted.
