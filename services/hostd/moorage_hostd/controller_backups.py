@@ -89,11 +89,15 @@ def write_piece(layout: Layout, request: recovery.WriteStoredBackup) -> Done:
     end = request.offset + len(request.content)
     if plain_size(draft) != request.offset or end > request.size_bytes:
         raise Conflict(f"That piece is not the next of {request.name}.")
-    with draft.open("r+b") as file:
-        file.seek(request.offset)
-        file.write(request.content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with draft.open("r+b") as file:
+            file.seek(request.offset)
+            file.write(request.content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        draft.unlink(missing_ok=True)  # Or it would keep a datastore full until the next backup.
+        raise
     if end == request.size_bytes:
         draft.rename(folder / request.name)
         for each in (folder, layout.root):

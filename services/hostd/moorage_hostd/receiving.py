@@ -49,6 +49,8 @@ async def receive(
 
 def discard(layout: Layout, id: UploadId) -> None:
     layout.confirm()
+    # The data goes first: without its description, nothing would list it.
+    image_disk(layout.upload_folder(id)).unlink(missing_ok=True)
     with suppress(FileNotFoundError):
         shutil.rmtree(layout.upload_folder(id))
 
