@@ -13,7 +13,6 @@ Shape = Literal["hosts", "pair", "sites"]
 
 RULES: dict[Shape, int] = {"hosts": 0, "pair": 1, "sites": 2}
 COPIES: dict[Shape, int] = {"hosts": 3, "pair": 4, "sites": 4}
-MIN_COPIES = 2
 WEIGHT_OF_A_TIB = 0x10000
 
 

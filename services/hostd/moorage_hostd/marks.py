@@ -98,8 +98,7 @@ class Marks:
             found = {e.name: e.recording and not e.inconsistent for e in node.dirty_bitmaps}
         else:
             await self._home.files.run(partial(check_disk, disk), Deadline.LONG)
-            said = await qemu_img.run("info", "--output=json", *qemu_img.named(disk))
-            image = msgspec.json.decode(said, type=_Image)
+            image = await qemu_img.ask("info", disk, _Image)
             found = {e.name: e.flags == ["auto"] for e in image.format_specific.data.bitmaps}
         if is_pointer(disk):
             found = {each.name: True for each in image.snapshots}

@@ -1,4 +1,7 @@
-"""Makes and checks disks with qemu-img, which is always told the format."""
+"""Makes and checks disks with qemu-img, which is always told the format.
+
+If it guessed, a raw disk could pose as a qcow2 file that names a backing file on the host.
+"""
 
 import asyncio
 import logging
@@ -8,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -19,6 +22,7 @@ from moorage_hostd.pooled.images import client_environment
 from moorage_hostd.pooled.names import PART, image_of, is_pointer
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 # qemu-img reports every percent, and a percent of a large disk on slow storage takes long.
 _SILENCE_LIMIT_S = 3600
@@ -47,11 +51,7 @@ class _Extent(msgspec.Struct):
 
 async def describe(disk: Path, format: ImageFormat = "qcow2") -> Description:
     """Fails for a disk that a QEMU has locked for writing."""
-    said = await run("info", "--output=json", *named(disk, format))
-    try:
-        return msgspec.json.decode(said, type=Description)
-    except (msgspec.DecodeError, UnicodeError):
-        raise Failed(f"qemu-img gave no clear account of {disk}.") from None
+    return await ask("info", disk, Description, format)
 
 
 async def size_of(disk: Path, format: ImageFormat = "qcow2") -> int:
@@ -59,12 +59,22 @@ async def size_of(disk: Path, format: ImageFormat = "qcow2") -> int:
 
 
 async def extents(disk: Path) -> list[tuple[int, int]]:
-    said = await run("map", "--output=json", *named(disk), most=sys.maxsize)
+    found = await ask("map", disk, list[_Extent], most=sys.maxsize)
+    return [(each.start, each.length) for each in found if not each.zero]
+
+
+async def ask(
+    command: str,
+    disk: Path,
+    answer: type[T],
+    format: ImageFormat = "qcow2",
+    most: int = _MOST_OUTPUT,
+) -> T:
+    said = await run(command, "--output=json", *named(disk, format), most=most)
     try:
-        found = msgspec.json.decode(said, type=list[_Extent])
+        return msgspec.json.decode(said, type=answer)
     except (msgspec.DecodeError, UnicodeError):
         raise Failed(f"qemu-img gave no clear account of {disk}.") from None
-    return [(each.start, each.length) for each in found if not each.zero]
 
 
 async def change_snapshot(action: str, name: str, disk: Path) -> None:
@@ -74,23 +84,14 @@ async def change_snapshot(action: str, name: str, disk: Path) -> None:
     await run("snapshot", action, name, "--image-opts", options)
 
 
-async def create_blank(disk: Path, size_mib: int) -> None:
-    await run("create", "-q", "-f", "qcow2", str(disk), f"{size_mib}M")
-
-
 async def create_empty(disk: Path, size_bytes: int) -> None:
     await run("create", "-q", "-f", "qcow2", str(disk), str(size_bytes))
 
 
 async def merge(overlay: Path, disk: Path) -> None:
     """The overlay names no backing file, and is left as it is."""
-    below = {"driver": "qcow2", "file": {"driver": "file", "filename": str(disk)}}
-    both = {
-        "driver": "qcow2",
-        "file": {"driver": "file", "filename": str(overlay)},
-        "backing": below,
-    }
-    await run("commit", "-p", "-d", _json(both))
+    both = layers_of(overlay) | {"backing": layers_of(disk)}
+    await run("commit", "-p", "-d", as_name(both))
 
 
 async def copy(
@@ -104,7 +105,7 @@ async def fill(
 ) -> None:
     """Into an empty disk on the pool."""
     how = ("-p", "-W", "-t", "none", *_INTO_EMPTY)
-    await run("convert", *how, *named(source, format), _json(layers_of(disk)), report=report)
+    await run("convert", *how, *named(source, format), as_name(layers_of(disk)), report=report)
 
 
 async def pack(disk: Path, file: Path, report: Callable[[int], None]) -> None:
@@ -151,14 +152,17 @@ def layers_of(disk: Path) -> dict[str, Any]:
 
 
 def named(disk: Path, format: ImageFormat = "qcow2") -> tuple[str, ...]:
-    return ("-f", "raw", _json(layers_of(disk))) if is_pointer(disk) else ("-f", format, str(disk))
+    return (
+        ("-f", "raw", as_name(layers_of(disk))) if is_pointer(disk) else ("-f", format, str(disk))
+    )
 
 
 def _window(disk: Path, offset: int, size: int) -> str:
-    return _json({"driver": "raw", "offset": offset, "size": size, "file": layers_of(disk)})
+    return as_name({"driver": "raw", "offset": offset, "size": size, "file": layers_of(disk)})
 
 
-def _json(layers: object) -> str:
+def as_name(layers: object) -> str:
+    """What QEMU's programs take in the place of a file's name."""
     return "json:" + msgspec.json.encode(layers).decode()
 
 

@@ -7,8 +7,6 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-import msgspec
-
 from moorage_core.api.operation import Deadline
 from moorage_core.errors import Failed
 from moorage_hostd import qemu_img
@@ -34,7 +32,7 @@ async def served(
         layers["file"]["snapshot"] = snapshot
     process = await asyncio.create_subprocess_exec(
         *("qemu-nbd", f"--socket={path}", f"--export-name={name}", "--cache=none", *options),
-        *(f"--format={layers['driver']}", "json:" + msgspec.json.encode(layers).decode()),
+        *(f"--format={layers['driver']}", qemu_img.as_name(layers)),
         stderr=asyncio.subprocess.PIPE,
         env=client_environment(),
     )

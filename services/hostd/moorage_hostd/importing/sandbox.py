@@ -22,6 +22,7 @@ from moorage_hostd.importing.converter import FILES_AT_ONCE, FIRST_FILE
 from moorage_hostd.lanes import Lane
 from moorage_hostd.layout import SHARED_MODE
 from moorage_hostd.pooled.names import is_pointer
+from moorage_hostd.qemu_img import as_name
 
 SOCKET = "/run/moorage-convert"
 _PROGRESS = re.compile(rb"\s*\((\d{1,3})\.\d+/100%\)\r?")
@@ -37,7 +38,7 @@ async def convert(
     """Into an empty disk. Zeroes stay holes."""
     given: list[Given] = []
     arguments = ["convert", "-p", "-n", "--target-is-zero", "-f", image.format]
-    arguments.append(_named(layers(image, given)))
+    arguments.append(as_name(layers(image, given)))
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as converter:
         converter.settimeout(Deadline.CALL.value)
         try:
@@ -49,7 +50,7 @@ async def convert(
             for at in range(0, len(given), FILES_AT_ONCE):
                 batch = given[at : at + FILES_AT_ONCE]
                 await source.run(partial(_hand_over, converter, batch), Deadline.LONG)
-            output = ["-O", format, _named({"driver": format, "file": file})]
+            output = ["-O", format, as_name({"driver": format, "file": file})]
             await _follow(converter, arguments + output, image.member.name, report)
 
         if is_pointer(disk):  # The pool is on the network, so it is reached by way of a socket.
@@ -104,10 +105,6 @@ def _is_alone(member: Member) -> bool:
 
 def _file(number: int) -> dict[str, Any]:
     return {"driver": "file", "filename": f"/proc/self/fd/{number}"}
-
-
-def _named(layer: dict[str, Any]) -> str:
-    return "json:" + msgspec.json.encode(layer).decode()
 
 
 def _hand_over(converter: socket.socket, files: list[Given] | list[Path]) -> None:
