@@ -105,8 +105,9 @@ class Firewalls:
         return problems
 
     async def _mend(self, id: VmId, in_force: bool) -> None:
-        vm = self._watch.find(id)
-        if id in self.expected or (vm and vm.state == "unknown"):
+        if id in self.expected or id in self._watch.hidden:  # Its move is not settled.
+            return
+        if (vm := self._watch.find(id)) and vm.state == "unknown":
             return
         wanted = firewall_of(vm) if vm else VmFirewall()
         if not in_force or self._given.get(id) != wanted:

@@ -94,7 +94,10 @@ class SavedMemory:
                 await self._watch.until(lambda: True, None)
                 with suppress(MoorageError):
                     async with locks.of(id):
-                        await self._settled(id)
+                        if self._watch.find(id):
+                            await self._settled(id)
+                        else:  # A save failed, and the VM has since been removed.
+                            await self._suspensions.forget(id)
                     return
                 await asyncio.sleep(_FINISH_AGAIN_S)
 
