@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
@@ -26,6 +27,7 @@ class Drives:
         self.by_id = root / "dev/disk/by-id"
         self._root = root
         self._limit_s = Deadline.CALL.value * deadline_scale / 2
+        self._overdue: dict[Path, Future[bytes]] = {}
 
     async def list_all(self) -> list[Drive]:
         return await asyncio.to_thread(read_drives, self._root)
@@ -34,14 +36,16 @@ class Drives:
         return next((each for each in await self.list_all() if disk_id in each.ids), None)
 
     async def refusal(self, drive: Drive) -> str:
+        if reason := unfit(drive, MIN_DISK_MIB):
+            return reason
+        if not drive.serial:
+            return "It has no serial number, to confirm it by."
         try:
+            with suppress(Failed):  # What follows says why.
+                await self._touch(drive, None)
             async with asyncio.timeout(self._limit_s):
-                return (
-                    unfit(drive, MIN_DISK_MIB)
-                    or ("" if drive.serial else "It has no serial number, to confirm it by.")
-                    or await contents(drive, await signatures(drive.node))
-                )
-        except TimeoutError:
+                return await contents(drive, await signatures(drive.node))
+        except (Timeout, TimeoutError):
             return "It does not answer."
         except (Failed, OSError) as error:
             return f"It cannot be read: {error}"
@@ -63,11 +67,17 @@ class Drives:
         await self._touch(drive, b"")
 
     async def _touch(self, drive: Drive, label: bytes | None) -> bytes:
+        """A disk that hangs keeps its own thread, and is not asked again until that returns."""
+        silent = Timeout(f"The disk {drive.serial} does not answer.")
+        if (earlier := self._overdue.get(drive.node)) and not earlier.done():
+            raise silent
+        running = ThreadPoolExecutor(1).submit(_swap_label, drive, label)
         try:
             async with asyncio.timeout(self._limit_s):
-                return await asyncio.to_thread(_swap_label, drive, label)
+                return await asyncio.wrap_future(running)
         except TimeoutError:
-            raise Timeout(f"The disk {drive.serial} does not answer.") from None
+            self._overdue[drive.node] = running
+            raise silent from None
         except OSError as error:
             raise Failed(f"Cannot use the disk {drive.serial}: {error.strerror}.") from None
 
