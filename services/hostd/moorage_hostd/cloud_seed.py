@@ -26,6 +26,7 @@ _FIRST_WORDS = (
 
 def seed_documents(wanted: CloudInit, id: UUID, name: str, mac: str | None) -> dict[str, bytes]:
     """By file name. `mac` is the first NIC's."""
+    # cloud-init sets a machine up once for each instance id, so a clone needs its own.
     identity = {"instance-id": str(id), "local-hostname": wanted.hostname or _hostname(name, id)}
     documents = {"meta-data": msgspec.json.encode(identity), "user-data": _user_data(wanted)}
     if network := _network_config(wanted, mac):

@@ -35,7 +35,10 @@ def start_libvirt_events() -> None:
 
 
 class Hypervisor:
-    """One connection with threads of its own, opened again after libvirtd restarts."""
+    """One connection with threads of its own, opened again after libvirtd restarts.
+
+    Each call blocks, and on a hung mount for ever. So each datastore has its own.
+    """
 
     def __init__(
         self, deadline_scale: float, on_open: Callable[[Connection], None] | None = None

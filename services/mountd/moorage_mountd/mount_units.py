@@ -44,6 +44,7 @@ def for_export(nfs: NfsExport) -> MountUnit:
         # A soft mount would fail a guest's writes whenever the server is slow. So would the
         # forced unmount of another export of the same file system, if the two shared a cache.
         # A cached absence would hide another host's new image or lease for up to a minute.
+        # A hard mount may send a write after its process was killed, which the leases allow for.
         options=f"{_ALWAYS},vers={nfs.version},hard,nosharecache,retry=0,lookupcache=positive",
         patience_s=30,
         # QEMU's locks keep a second host off a disk, and NFS 3 has none without statd.

@@ -1,4 +1,7 @@
-"""A VM is held on a shared datastore while it runs or a job works on its disks, and no longer."""
+"""A VM is held on a shared datastore while it runs or a job works on its disks, and no longer.
+
+libvirt's lockd is no substitute: it skips disks on the pool, and lets go while a VM is paused.
+"""
 
 import asyncio
 import logging

@@ -26,6 +26,7 @@ from moorage_hostd.moving.channel import Channel
 from moorage_hostd.moving.pace import FIRST_PAUSE_MS, Pace
 
 CHANNELS = 2
+# Never post-copy, in which a lost link loses the VM.
 FLAGS = (
     libvirt.VIR_MIGRATE_LIVE
     | libvirt.VIR_MIGRATE_PAUSED
