@@ -128,6 +128,12 @@ export interface Choice<T extends string = string> {
 export const choicesOf = <T extends string>(labels: Record<T, string>): Choice<T>[] =>
   (Object.keys(labels) as T[]).map((value) => ({ value, label: labels[value] }));
 
+/** Of an object that is chosen by its id. */
+export const byName = ({ id, name }: { id: string; name: string }): Choice => ({
+  value: id,
+  label: name,
+});
+
 type SelectProps<T extends string> = Value<T> & { choices: Choice<T>[] };
 
 export function Select<T extends string>({

@@ -8,8 +8,8 @@ import "./Menu.css";
 
 interface Props {
   label: string;
-  /** Several lists are shown with a line between them. */
-  actions: Action[] | Action[][];
+  /** Several lists are shown with a line between them. A function is called only while it is open. */
+  actions: Action[] | Action[][] | (() => Action[]);
   icon?: LucideIcon;
   /** `dots` is for a table's row, and hides the label. */
   look?: "plain" | "primary" | "quiet" | "dots";
@@ -70,7 +70,7 @@ export function Menu({ label, actions, icon: Icon, look = "plain", small }: Prop
         onKeyDown={onKeyDown}
       >
         {open &&
-          actions.map((group, index) => (
+          (typeof actions === "function" ? actions() : actions).map((group, index) => (
             <Fragment key={index}>
               {index > 0 && Array.isArray(group) && <hr />}
               {[group].flat().map((action) => (

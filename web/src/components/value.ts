@@ -19,3 +19,9 @@ export const part = <T, K extends keyof T>(whole: Value<T>, key: K): Value<T[K]>
 
 export const ifChanged = <T>(now: T, before: T) =>
   JSON.stringify(now) === JSON.stringify(before) ? undefined : now;
+
+/** One item of a list, as a checkbox's value. */
+export const among = ({ value, onChange }: Value<string[]>, item: string): Value<boolean> => ({
+  value: value.includes(item),
+  onChange: (on) => onChange(on ? [...value, item] : value.filter((each) => each !== item)),
+});

@@ -4,6 +4,13 @@ import type { Target } from "../api/generated/records";
 export const path = signal(location.pathname);
 export const query = signal(new URLSearchParams(location.search));
 
+/** One value of the address's query, or the empty string. */
+export const asked = (name: string) => query.value.get(name) ?? "";
+
+export const offsetAsked = () => Math.max(0, Number(asked("offset")) | 0);
+
+export const askOffset = (offset: number) => setQuery({ offset: offset ? `${offset}` : "" });
+
 function readLocation(): void {
   path.value = location.pathname;
   query.value = new URLSearchParams(location.search);

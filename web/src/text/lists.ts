@@ -8,3 +8,6 @@ export const itemsOf = (typed: string, separator: string | RegExp = /[\s,]/) =>
 /** "a, b, c and 4 more". */
 export const few = (names: string[], most = 5) =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
+/** A typed folder, without stray slashes and spaces. */
+export const folderPath = (typed: string) => itemsOf(typed, "/").join("/");

@@ -1,19 +1,19 @@
-import { KeyRound, Plus, Trash2 } from "lucide-preact";
+import { KeyRound, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, readAll } from "../../api/client";
 import type { NewToken, Token } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import type { Action } from "../../components/action";
-import { ActionButton, Button } from "../../components/Button";
-import { Card, Verbatim } from "../../components/Card";
-import { CopyButton } from "../../components/CopyButton";
-import { closeDialog, Dialog, openDialog } from "../../components/Dialog";
+import { ActionButton } from "../../components/Button";
+import { Card } from "../../components/Card";
+import { openDialog } from "../../components/Dialog";
 import { Empty } from "../../components/Empty";
 import { Checkbox, NumberField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Notice } from "../../components/Notice";
+import { removal } from "../../components/removal";
+import { SecretDialog } from "../../components/Secret";
 import { useValue } from "../../components/value";
 import { may } from "../../state/permission";
 import { useReading } from "../../state/reading";
@@ -33,25 +33,16 @@ const create: Action = {
   run: () => openDialog(<CreateToken />),
 };
 
-const revoke = (token: Token): Action => ({
-  label: "Revoke…",
-  icon: Trash2,
-  operation: "revoke_token",
-  run: () =>
-    openDialog(
-      <FormDialog
-        title="Revoke API token"
-        verb="Revoke"
-        operation="revoke_token"
-        danger
-        onSubmit={() => api.revoke_token({ id: token.id })}
-      >
-        <p>
-          Whatever uses <strong>{token.name}</strong> will be refused from now on.
-        </p>
-      </FormDialog>,
-    ),
-});
+const revoke = (token: Token): Action =>
+  removal(
+    "Revoke",
+    "API token",
+    "revoke_token",
+    () => api.revoke_token({ id: token.id }),
+    <>
+      Whatever uses <strong>{token.name}</strong> will be refused from now on.
+    </>,
+  );
 
 function accessOf(token: Token): string {
   const what = token.read_only ? "Read only" : (token.capabilities?.join(", ") ?? "Full");
@@ -160,21 +151,16 @@ function CreateToken() {
 }
 
 function Secret({ token }: { token: NewToken }) {
-  const buttons = (
-    <>
-      <CopyButton text={token.secret} />
-      <Button tone="primary" onClick={closeDialog}>
-        Done
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="Your new API token" buttons={buttons}>
-      <Notice tone="warning">Copy it now. It is never shown again.</Notice>
-      <Verbatim label="Secret">{token.secret}</Verbatim>
+    <SecretDialog
+      title="Your new API token"
+      warning="Copy it now. It is never shown again."
+      label="Secret"
+      text={token.secret}
+    >
       <p class="muted">
         The CLI reads it from <code>MOORAGE_TOKEN</code>; the API takes it as a bearer token.
       </p>
-    </Dialog>
+    </SecretDialog>
   );
 }

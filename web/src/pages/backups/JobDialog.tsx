@@ -2,11 +2,10 @@ import { api } from "../../api/client";
 import type { BackupJob, NamedVm, Timetable } from "../../api/generated/records";
 import { Checkbox, NumberField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
-import { part, useValue, type Value } from "../../components/value";
+import { among, part, useValue, type Value } from "../../components/value";
 import { folders } from "../../state/inventory";
 import { itemsOf } from "../../text/lists";
 import { capitalised } from "../../text/units";
-import { among } from "../people/fields";
 import { VmFinder } from "../vms/VmFinder";
 import { RepositoryField } from "./Repositories";
 

@@ -2,15 +2,16 @@ import { CalendarClock, FlaskConical, Pause, Pencil, Play, Plus } from "lucide-p
 import { api, readAll } from "../../api/client";
 import type { BackupJob, Timetable, VmSelection } from "../../api/generated/records";
 import type { Action } from "../../components/action";
+import { textColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
+import { Listing } from "../../components/Listing";
+import { removal } from "../../components/removal";
 import { Badge, type Tone } from "../../components/Status";
 import { useReading } from "../../state/reading";
 import { follow } from "../../state/tasks";
 import { few } from "../../text/lists";
 import { moment } from "../../text/times";
 import { capitalised, count } from "../../text/units";
-import { removal } from "../people/fields";
-import { Listing, textColumn } from "../people/Listing";
 import { JobDialog, namedVms } from "./JobDialog";
 
 const TONES: Record<string, Tone> = { succeeded: "good", failed: "bad", "": "busy" };

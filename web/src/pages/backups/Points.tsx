@@ -3,9 +3,9 @@ import { useState } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Backup, Vm } from "../../api/generated/records";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { Badge } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
 import { Filter, NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
@@ -45,18 +45,10 @@ const COLUMNS: Column<Backup>[] = [
     cell: ({ booted }) =>
       booted === null ? <span class="muted">Untested</span> : <TestOutcome booted={booted} />,
   },
-  {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (point) => (
-      <Menu
-        look="dots"
-        label={`Actions for the backup of ${point.vm} from ${moment(point.taken_at)}`}
-        actions={pointActions(point)}
-      />
-    ),
-  },
+  actionsColumn(
+    (point) => `the backup of ${point.vm} from ${moment(point.taken_at)}`,
+    pointActions,
+  ),
 ];
 
 /** Every restore point, or those of one VM, a page at a time. */

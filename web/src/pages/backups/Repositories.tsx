@@ -2,12 +2,20 @@ import { Archive, KeyRound, Pencil, Plus, RefreshCw, Scissors, ShieldCheck } fro
 import { api, readAll } from "../../api/client";
 import type { Repository, RepositoryKey } from "../../api/generated/records";
 import type { Action } from "../../components/action";
-import { Button } from "../../components/Button";
-import { Verbatim } from "../../components/Card";
-import { closeDialog, Dialog, openDialog } from "../../components/Dialog";
-import { Checkbox, choicesOf, LinesField, SelectField, TextField } from "../../components/Field";
+import { textColumn } from "../../components/columns";
+import { closeDialog, openDialog } from "../../components/Dialog";
+import {
+  byName,
+  Checkbox,
+  choicesOf,
+  LinesField,
+  SelectField,
+  TextField,
+} from "../../components/Field";
 import { FormDialog } from "../../components/Form";
-import { Notice } from "../../components/Notice";
+import { Listing } from "../../components/Listing";
+import { removal } from "../../components/removal";
+import { SecretDialog } from "../../components/Secret";
 import { part, useValue, type Value } from "../../components/value";
 import { useReading } from "../../state/reading";
 import { useSnapshot } from "../../state/snapshot";
@@ -15,8 +23,6 @@ import { follow } from "../../state/tasks";
 import { moment } from "../../text/times";
 import { number } from "../../text/units";
 import { datastoreChoice, offered, readableFrom } from "../datastores/choices";
-import { removal } from "../people/fields";
-import { Listing, textColumn } from "../people/Listing";
 
 const KINDS = { datastore: "On a datastore", s3: "In an S3 bucket" };
 const NO_CREDENTIALS = { access_key: "", secret_key: "" };
@@ -99,7 +105,7 @@ export function RepositoryField({ settled, ...chosen }: Value<string> & { settle
   const usual = all.find(({ is_default }) => is_default);
   const choices = [
     { value: "", label: usual ? `The default, ${usual.name}` : "The default" },
-    ...all.map(({ id, name }) => ({ value: id, label: name })),
+    ...all.map(byName),
   ];
   return (
     <SelectField
@@ -112,20 +118,15 @@ export function RepositoryField({ settled, ...chosen }: Value<string> & { settle
 }
 
 function Key({ repository, password }: RepositoryKey) {
-  const done = (
-    <Button tone="primary" onClick={closeDialog}>
-      Done
-    </Button>
-  );
   return (
-    <Dialog title={`The key of ${repository.name}`} buttons={done}>
-      <Notice tone="warning">
-        Keep a copy away from this estate. If the controller is lost, nothing can be restored
-        without it.
-      </Notice>
-      <Verbatim label="Key">{password}</Verbatim>
+    <SecretDialog
+      title={`The key of ${repository.name}`}
+      warning="Keep a copy away from this estate. If the controller is lost, nothing can be restored without it."
+      label="Key"
+      text={password}
+    >
       <p class="muted">It is restic's password. The audit record notes each time it is shown.</p>
-    </Dialog>
+    </SecretDialog>
   );
 }
 

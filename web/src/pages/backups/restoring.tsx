@@ -3,7 +3,7 @@ import { api } from "../../api/client";
 import type { Backup, BackupDetails, Vm } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { openDialog } from "../../components/Dialog";
-import { Checkbox, SelectField, TextField } from "../../components/Field";
+import { byName, Checkbox, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
@@ -11,7 +11,7 @@ import { useValue, type Value } from "../../components/value";
 import { clusters, hosts } from "../../state/inventory";
 import { useSnapshot } from "../../state/snapshot";
 import { follow, underWay } from "../../state/tasks";
-import { few } from "../../text/lists";
+import { few, folderPath } from "../../text/lists";
 import { moment } from "../../text/times";
 import { bytes, count, mib } from "../../text/units";
 import { datastoreChoice, offered, readableFrom } from "../datastores/choices";
@@ -72,7 +72,7 @@ function AsNew({ point }: Props) {
     const task = await api.restore_backup({
       id: point.id,
       name: name.value.trim(),
-      folder,
+      folder: folder && folderPath(folder),
       cluster_id: cluster || null,
       host_id: host || null,
       datastore_id: datastore || null,
@@ -101,7 +101,7 @@ function DestinationFields({ of, value, onChange }: Value<Destination> & { of: B
   const { backup, contents } = of;
   const { cluster = "", host = "", datastore = "", networks = contents.networks } = value;
   const set = (change: Destination) => onChange({ ...value, ...change });
-  const named = ({ id, name }: { id: string; name: string }) => ({ value: id, label: name });
+
   const members = hosts.value.filter(({ cluster_id }) => !cluster || cluster_id === cluster);
   const there = members.filter(({ id }) => !host || id === host);
   const known = new Map(there.flatMap((each) => each.networks.map(({ key, name }) => [key, name])));
@@ -119,14 +119,18 @@ function DestinationFields({ of, value, onChange }: Value<Destination> & { of: B
         <SelectField
           name="cluster_id"
           label="Cluster"
-          choices={offered(of.cluster_id ? "The original's" : "Any", clusters.value.map(named), "")}
+          choices={offered(
+            of.cluster_id ? "The original's" : "Any",
+            clusters.value.map(byName),
+            "",
+          )}
           value={cluster}
           onChange={(cluster) => set({ cluster, host: "", datastore: "" })}
         />
         <SelectField
           name="host_id"
           label="Host"
-          choices={offered("Automatic", members.map(named), host)}
+          choices={offered("Automatic", members.map(byName), host)}
           value={host}
           onChange={(host) => set({ host })}
         />

@@ -4,6 +4,7 @@ import { Checkbox, choicesOf, SelectField, TextField } from "../../components/Fi
 import { FormDialog } from "../../components/Form";
 import { Notice } from "../../components/Notice";
 import { reportSuccess } from "../../state/toasts";
+import { itemsOf } from "../../text/lists";
 import type { Holder } from "./holder";
 import { PemField } from "./PemField";
 
@@ -25,7 +26,7 @@ function useNames(first: string[], optional = false) {
       onChange={setText}
     />
   );
-  return { field, list: text.split(/[\s,;]+/).filter(Boolean) };
+  return { field, list: itemsOf(text, /[\s,;]/) };
 }
 
 function Consequence({ holder }: Props) {

@@ -4,6 +4,7 @@ import type { Datastore, Image, Mount } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { Figure, Figures } from "../../components/Figure";
 import { ListTable, type ListColumn } from "../../components/ListTable";
@@ -202,22 +203,14 @@ function Images({ datastore }: Props) {
       value: (image) => image.capacity_mib,
       cell: (image) => mib(image.capacity_mib),
     },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (image) => (
-        <Menu
-          look="dots"
-          label={`Actions for ${image.name}`}
-          actions={[
-            createVm({ datastore, image }),
-            ...(standalone.value && isIso(image) ? [deployController(image)] : []),
-            deleteImage(datastore, image),
-          ]}
-        />
-      ),
-    },
+    actionsColumn(
+      (image) => image.name,
+      (image) => [
+        createVm({ datastore, image }),
+        ...(standalone.value && isIso(image) ? [deployController(image)] : []),
+        deleteImage(datastore, image),
+      ],
+    ),
   ];
   const empty = (
     <Empty icon={Disc3} title="No images" action={<ActionButton action={uploadImage(datastore)} />}>

@@ -2,10 +2,10 @@ import { Database } from "lucide-preact";
 import type { Datastore, Host } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { Meter, percentage, share } from "../../components/Meter";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Status } from "../../components/Status";
@@ -77,22 +77,11 @@ function seenFrom(host: Host, all: Datastore[]): Datastore[] {
 }
 
 export function DatastoreTable({ host, title }: { host?: Host; title?: string }) {
-  const actions: ListColumn<Datastore> = {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (store) => (
-      <Menu
-        look="dots"
-        label={`Actions for ${fullName(store)}`}
-        actions={[
-          uploadImage(store),
-          renameDatastore(store),
-          removeDatastore(store, host && store.mounts[0]),
-        ]}
-      />
-    ),
-  };
+  const actions: ListColumn<Datastore> = actionsColumn(fullName, (store) => [
+    uploadImage(store),
+    renameDatastore(store),
+    removeDatastore(store, host && store.mounts[0]),
+  ]);
   const empty = (
     <Empty
       icon={Database}

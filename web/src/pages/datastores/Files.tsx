@@ -6,7 +6,7 @@ import { Breadcrumbs } from "../../components/Page";
 import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
 import { Table, type Column } from "../../components/Table";
 import { PAGE_ROWS, Pager } from "../../components/TableTools";
-import { pageOf, query, setQuery } from "../../state/location";
+import { askOffset, offsetAsked, pageOf, query } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { moment } from "../../text/times";
 import { bytes } from "../../text/units";
@@ -16,7 +16,7 @@ export const filesPage = (id: string, path: string) =>
 
 export function Files({ datastore: { id, name } }: { datastore: Datastore }) {
   const path = query.value.get("path") ?? "";
-  const offset = Math.max(0, Number(query.value.get("offset")) | 0);
+  const offset = offsetAsked();
   const listing = useSnapshot(
     (stop) => api.list_files({ id, path, offset, limit: PAGE_ROWS }, stop),
     [id, path, offset],
@@ -70,11 +70,7 @@ export function Files({ datastore: { id, name } }: { datastore: Datastore }) {
               keyOf={({ name }) => name}
               empty={<p class="card-body muted">This folder is empty.</p>}
             />
-            <Pager
-              offset={offset}
-              total={total}
-              onOffset={(to) => setQuery({ offset: to ? `${to}` : "" })}
-            />
+            <Pager offset={offset} total={total} onOffset={askOffset} />
           </>
         )}
       </Taken>

@@ -1,11 +1,11 @@
-import { Play, Trash2 } from "lucide-preact";
+import { Play } from "lucide-preact";
 import { api } from "../../api/client";
 import type { Datastore, Upload } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
-import { FormDialog } from "../../components/Form";
-import { Menu } from "../../components/Menu";
+import { removal } from "../../components/removal";
 import { Table, type Column } from "../../components/Table";
 import { bytes } from "../../text/units";
 import { unreadable } from "./state";
@@ -19,28 +19,17 @@ const actionsOf = (datastore: Datastore, upload: Upload): Action[] => [
     blocked: unreadable(datastore),
     run: () => openDialog(<UploadImage datastore={datastore} resuming={upload} />),
   },
-  {
-    label: "Discard…",
-    icon: Trash2,
-    operation: "discard_upload",
-    danger: true,
-    blocked: unreadable(datastore),
-    run: () =>
-      openDialog(
-        <FormDialog
-          title="Discard upload"
-          verb="Discard"
-          operation="discard_upload"
-          danger
-          onSubmit={() => api.discard_upload({ id: datastore.id, upload_id: upload.id })}
-        >
-          <p>
-            What has arrived of <strong>{upload.name}</strong> ({bytes(upload.received_bytes)}) will
-            be deleted.
-          </p>
-        </FormDialog>,
-      ),
-  },
+  removal(
+    "Discard",
+    "upload",
+    "discard_upload",
+    () => api.discard_upload({ id: datastore.id, upload_id: upload.id }),
+    <>
+      What has arrived of <strong>{upload.name}</strong> ({bytes(upload.received_bytes)}) will be
+      deleted.
+    </>,
+    { blocked: unreadable(datastore) },
+  ),
 ];
 
 export function Uploads({ datastore }: { datastore: Datastore }) {
@@ -54,18 +43,10 @@ export function Uploads({ datastore }: { datastore: Datastore }) {
       look: "number",
       cell: (each) => `${bytes(each.received_bytes)} of ${bytes(each.size_bytes)}`,
     },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (each) => (
-        <Menu
-          look="dots"
-          label={`Actions for the upload of ${each.name}`}
-          actions={actionsOf(datastore, each)}
-        />
-      ),
-    },
+    actionsColumn(
+      (each) => `the upload of ${each.name}`,
+      (each) => actionsOf(datastore, each),
+    ),
   ];
   return (
     <Card title="Unfinished uploads" flush>

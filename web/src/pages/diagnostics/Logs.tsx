@@ -7,7 +7,7 @@ import { Empty } from "../../components/Empty";
 import { Select, type Choice } from "../../components/Field";
 import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
 import { Filter, useSettled } from "../../components/TableTools";
-import { query, setQuery } from "../../state/location";
+import { asked, setQuery } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { count, number } from "../../text/units";
 import { LogTable } from "./LogTable";
@@ -35,7 +35,6 @@ interface Props {
 
 /** A machine's journal. The filter is in the address, so that a view can be passed on. */
 export function Logs({ units, read, onRefresh }: Props) {
-  const asked = (name: string) => query.value.get(name) ?? "";
   const unit = asked("unit");
   const priority = PRIORITIES.find(({ value }) => value === asked("priority"))?.value ?? "info";
   const lines = COUNTS.find((each) => each === Number(asked("lines"))) ?? 200;

@@ -1,19 +1,21 @@
-import { Pencil, Plus, Share2, Trash2, Undo2 } from "lucide-preact";
+import { Pencil, Plus, Share2, Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../../api/client";
 import type { FrontDoor, FrontDoorSettings, FrontDoorShare } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card, Facts } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { Checkbox, NumberField, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Menu } from "../../components/Menu";
 import { Notice } from "../../components/Notice";
+import { removal } from "../../components/removal";
 import { Status } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
 import { useReading } from "../../state/reading";
-import { actionsColumn, certified, confirmed, pointsAt, Problem } from "./shared";
+import { certified, pointsAt, Problem } from "./shared";
 
 function useSeconds(name: string, label: string, hint: string, first: number) {
   const [text, setText] = useState(`${first}`);
@@ -99,12 +101,13 @@ const sharing = (share?: FrontDoorShare): Action => ({
 });
 
 const withdraw = ({ id, estate }: FrontDoorShare) =>
-  confirmed(
+  removal(
     "Withdraw",
-    Undo2,
+    "",
     "unshare_front_door",
-    `${estate} stops standing in, and is told to forget what it was given. Change the zone's secret if you no longer trust it.`,
     () => api.unshare_front_door({ id }),
+    `${estate} stops standing in, and is told to forget what it was given. Change the zone's secret if you no longer trust it.`,
+    { icon: Undo2 },
   );
 
 const COLUMNS: Column<FrontDoorShare>[] = [
@@ -140,12 +143,12 @@ export function Front({ front }: { front: FrontDoor | null }) {
     );
   }
   const { name, timing } = front.settings;
-  const remove = confirmed(
+  const remove = removal(
     "Remove the front door",
-    Trash2,
+    "",
     "remove_front_door",
-    `The certificate of ${name} is erased, and no estate stands in. Its address record stays.`,
     () => api.remove_front_door({}),
+    `The certificate of ${name} is erased, and no estate stands in. Its address record stays.`,
   );
   const aside = (
     <>

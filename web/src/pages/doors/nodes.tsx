@@ -5,13 +5,15 @@ import type { NodeDoor } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
-import { SelectField, TextField } from "../../components/Field";
+import { byName, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { ListTable, type ListColumn } from "../../components/ListTable";
+import { removal } from "../../components/removal";
 import { Observed, UNKNOWN, type State } from "../../components/Status";
 import { hosts } from "../../state/inventory";
-import { actionsColumn, certified, confirmed } from "./shared";
+import { certified } from "./shared";
 
 const STATES: Record<NodeDoor["state"], State> = {
   open: { label: "Open", tone: "good" },
@@ -23,7 +25,7 @@ function OpenDoor() {
   const [id, setId] = useState(hosts.value[0]?.id ?? "");
   const [name, setName] = useState("");
   const [address, setAddress] = useState("");
-  const choices = hosts.value.map((host) => ({ value: host.id, label: host.name }));
+  const choices = hosts.value.map(byName);
   return (
     <FormDialog
       title="Open a node door"
@@ -53,12 +55,13 @@ function OpenDoor() {
 }
 
 const close = ({ id, host, name }: NodeDoor) =>
-  confirmed(
+  removal(
     "Close the door",
-    DoorClosed,
+    "",
     "close_node_door",
-    `The name ${name} and its key are erased. Other estates then reach ${host} by the mesh alone.`,
     () => api.close_node_door({ id }),
+    `The name ${name} and its key are erased. Other estates then reach ${host} by the mesh alone.`,
+    { icon: DoorClosed },
   );
 
 const COLUMNS: ListColumn<NodeDoor>[] = [

@@ -8,8 +8,9 @@ import { Card, Facts } from "../../components/Card";
 import { openDialog } from "../../components/Dialog";
 import { TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { removal } from "../../components/removal";
 import { Status, type State } from "../../components/Status";
-import { certified, confirmed, pointsAt, Problem } from "./shared";
+import { certified, pointsAt, Problem } from "./shared";
 
 const STATES: Record<OfferedDoor["state"], State> = {
   offered: { label: "Offered", tone: "neutral" },
@@ -54,12 +55,13 @@ export function Offered({ door }: { door: OfferedDoor }) {
     operation: "stand_in",
     run: () => openDialog(<StandIn door={door} />),
   };
-  const leave = confirmed(
+  const leave = removal(
     "Stand down",
-    Undo2,
+    "",
     "stand_down",
-    `This controller no longer answers at ${name}, even while ${estate} is down.`,
     () => api.stand_down({ id }),
+    `This controller no longer answers at ${name}, even while ${estate} is down.`,
+    { icon: Undo2 },
   );
   const aside = <ActionButton small action={address ? leave : agree} />;
   return (

@@ -1,16 +1,17 @@
-import { Pencil, Plus, Trash2 } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { Pencil, Plus } from "lucide-preact";
 import { api } from "../../api/client";
 import type { ZoneSettings } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { Checkbox, choicesOf, NumberField, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { ListTable } from "../../components/ListTable";
+import { removal } from "../../components/removal";
+import { part, useValue } from "../../components/value";
 import { PemField } from "../certificates/PemField";
-import { actionsColumn, confirmed } from "./shared";
 
 const PROVIDERS = choicesOf({ rfc2136: "A DNS server (RFC 2136)", cloudflare: "Cloudflare" });
 const ALGORITHMS = choicesOf({
@@ -20,7 +21,7 @@ const ALGORITHMS = choicesOf({
 });
 
 function SetZone({ zone }: { zone?: ZoneSettings }) {
-  const [form, setForm] = useState({
+  const typed = useValue({
     name: zone?.name ?? "",
     provider: zone?.cloudflare ? ("cloudflare" as const) : ("rfc2136" as const),
     server: zone?.rfc2136?.server ?? "",
@@ -35,10 +36,7 @@ function SetZone({ zone }: { zone?: ZoneSettings }) {
     authority: zone?.acme.authority ?? "",
     agree_to_terms: zone?.acme.agree_to_terms ?? false,
   });
-  const bind = <K extends keyof typeof form>(key: K) => ({
-    value: form[key],
-    onChange: (value: (typeof form)[K]) => setForm((now) => ({ ...now, [key]: value })),
-  });
+  const form = typed.value;
   const own = form.provider === "rfc2136";
 
   function save() {
@@ -65,19 +63,29 @@ function SetZone({ zone }: { zone?: ZoneSettings }) {
     >
       <div class="field-row">
         {!zone && (
-          <TextField name="name" label="Zone" placeholder="example.org" {...bind("name")} />
+          <TextField name="name" label="Zone" placeholder="example.org" {...part(typed, "name")} />
         )}
-        <SelectField name="provider" label="Provider" choices={PROVIDERS} {...bind("provider")} />
+        <SelectField
+          name="provider"
+          label="Provider"
+          choices={PROVIDERS}
+          {...part(typed, "provider")}
+        />
       </div>
       {own ? (
         <div class="field-row">
-          <TextField name="server" label="Primary server" {...bind("server")} />
-          <NumberField name="zone.rfc2136.port" label="Port" {...bind("port")} />
-          <TextField name="key_name" label="Key's name" {...bind("key_name")} />
-          <SelectField name="hash" label="Algorithm" choices={ALGORITHMS} {...bind("algorithm")} />
+          <TextField name="server" label="Primary server" {...part(typed, "server")} />
+          <NumberField name="zone.rfc2136.port" label="Port" {...part(typed, "port")} />
+          <TextField name="key_name" label="Key's name" {...part(typed, "key_name")} />
+          <SelectField
+            name="hash"
+            label="Algorithm"
+            choices={ALGORITHMS}
+            {...part(typed, "algorithm")}
+          />
         </div>
       ) : (
-        <TextField name="zone.cloudflare.zone_id" label="Zone ID" {...bind("zone_id")} />
+        <TextField name="zone.cloudflare.zone_id" label="Zone ID" {...part(typed, "zone_id")} />
       )}
       <div class="field-row">
         <TextField
@@ -86,31 +94,31 @@ function SetZone({ zone }: { zone?: ZoneSettings }) {
           hint={zone && "Leave it empty to keep the present one."}
           optional={Boolean(zone)}
           secret
-          {...bind("secret")}
+          {...part(typed, "secret")}
         />
         <NumberField
           name="zone.propagation_s"
           label="Propagation (s)"
           hint="Until all its servers show a change."
           min={0}
-          {...bind("propagation")}
+          {...part(typed, "propagation")}
         />
       </div>
       <div class="field-row">
         <TextField
           name="zone.acme.directory_url"
           label="ACME directory URL"
-          {...bind("directory_url")}
+          {...part(typed, "directory_url")}
         />
-        <TextField name="zone.acme.email" label="E-mail" optional {...bind("email")} />
+        <TextField name="zone.acme.email" label="E-mail" optional {...part(typed, "email")} />
       </div>
       <PemField
         name="zone.acme.authority"
         label="ACME server's CA"
         hint="Only if no public CA signed its own certificate."
-        {...bind("authority")}
+        {...part(typed, "authority")}
       />
-      <Checkbox label="Agree to the CA's terms of service" {...bind("agree_to_terms")} />
+      <Checkbox label="Agree to the CA's terms of service" {...part(typed, "agree_to_terms")} />
     </FormDialog>
   );
 }
@@ -129,12 +137,12 @@ const actions = (zone: ZoneSettings): Action[] => [
     operation: "set_dns_zone",
     run: () => openDialog(<SetZone zone={zone} />),
   },
-  confirmed(
+  removal(
     "Remove",
-    Trash2,
+    "",
     "remove_dns_zone",
-    `The controller forgets ${zone.name} and its secret. Its records stay.`,
     () => api.remove_dns_zone({ name: zone.name }),
+    `The controller forgets ${zone.name} and its secret. Its records stay.`,
   ),
 ];
 

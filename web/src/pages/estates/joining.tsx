@@ -2,13 +2,10 @@ import { Link, MailPlus } from "lucide-preact";
 import { api } from "../../api/client";
 import type { NewInvitation } from "../../api/generated/records";
 import type { Action } from "../../components/action";
-import { Button } from "../../components/Button";
-import { Verbatim } from "../../components/Card";
-import { CopyButton } from "../../components/CopyButton";
-import { closeDialog, Dialog, openDialog } from "../../components/Dialog";
+import { openDialog } from "../../components/Dialog";
 import { choicesOf, LinesField, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
-import { Notice } from "../../components/Notice";
+import { SecretDialog } from "../../components/Secret";
 import { useValue, type Value } from "../../components/value";
 import { navigate } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
@@ -78,24 +75,19 @@ function Invite() {
 }
 
 function Letter({ made }: { made: NewInvitation }) {
-  const buttons = (
-    <>
-      <CopyButton text={made.invitation} />
-      <Button tone="primary" onClick={closeDialog}>
-        Done
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="Your invitation" buttons={buttons}>
-      <Notice tone="warning">Copy it now, and keep it secret: whoever has it can join.</Notice>
-      <Verbatim label="Invitation">{made.invitation}</Verbatim>
+    <SecretDialog
+      title="Your invitation"
+      warning="Copy it now, and keep it secret: whoever has it can join."
+      label="Invitation"
+      text={made.invitation}
+    >
       <p class="muted">
         It leads to {made.address} and works once, until {moment(made.expires_at)}. At the other
         estate, choose Join.
       </p>
       <Warnings warnings={made.warnings} />
-    </Dialog>
+    </SecretDialog>
   );
 }
 

@@ -3,6 +3,7 @@ import { api, readAll } from "../../api/client";
 import type { RuleSetUse } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
@@ -50,18 +51,10 @@ const COLUMNS: ListColumn<RuleSetUse>[] = [
     cell: ({ vm_count }) => vm_count,
   },
   { title: "State", width: 240, value: ({ behind }) => behind.length, cell: Use },
-  {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (set) => (
-      <Menu
-        look="dots"
-        label={`Actions for ${set.name}`}
-        actions={[editRuleSet(set), applyRuleSet(set), deleteRuleSet(set)]}
-      />
-    ),
-  },
+  actionsColumn(
+    (set) => set.name,
+    (set) => [editRuleSet(set), applyRuleSet(set), deleteRuleSet(set)],
+  ),
 ];
 
 export function RuleSetsPage() {

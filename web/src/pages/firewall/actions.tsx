@@ -1,4 +1,4 @@
-import { Pencil, Plus, RefreshCw, Trash2 } from "lucide-preact";
+import { Pencil, Plus, RefreshCw } from "lucide-preact";
 import { api } from "../../api/client";
 import type { RuleSetUse, RuleSetWork } from "../../api/generated/records";
 import type { Action } from "../../components/action";
@@ -6,6 +6,7 @@ import { openDialog } from "../../components/Dialog";
 import { TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Notice } from "../../components/Notice";
+import { removal } from "../../components/removal";
 import { Repeated } from "../../components/Repeated";
 import { useValue } from "../../components/value";
 import { leave, navigate } from "../../state/location";
@@ -37,27 +38,17 @@ export const applyRuleSet = ({ id, behind }: RuleSetUse): Action => ({
   run: async () => spread(await api.apply_rule_set({ id })),
 });
 
-export const deleteRuleSet = ({ id, name, rules, vm_count }: RuleSetUse): Action => ({
-  label: "Delete…",
-  icon: Trash2,
-  operation: "delete_rule_set",
-  danger: true,
-  blocked: vm_count > 0 && `Take it off its ${count(vm_count, "VM")} first.`,
-  run: () =>
-    openDialog(
-      <FormDialog
-        title="Delete rule set"
-        verb="Delete"
-        operation="delete_rule_set"
-        danger
-        onSubmit={() => api.delete_rule_set({ id }).then(() => leave(ruleSetPage(id), "/firewall"))}
-      >
-        <p>
-          <strong>{name}</strong> is deleted, with its {count(rules.length, "rule")}. No VM has it.
-        </p>
-      </FormDialog>,
-    ),
-});
+export const deleteRuleSet = ({ id, name, rules, vm_count }: RuleSetUse): Action =>
+  removal(
+    "Delete",
+    "rule set",
+    "delete_rule_set",
+    () => api.delete_rule_set({ id }).then(() => leave(ruleSetPage(id), "/firewall")),
+    <>
+      <strong>{name}</strong> is deleted, with its {count(rules.length, "rule")}. No VM has it.
+    </>,
+    { blocked: vm_count > 0 && `Take it off its ${count(vm_count, "VM")} first.` },
+  );
 
 function RuleEditor({ old }: { old?: RuleSetUse }) {
   const name = useValue(old?.name ?? "");

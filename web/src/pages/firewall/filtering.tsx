@@ -6,6 +6,7 @@ import { openDialog } from "../../components/Dialog";
 import { Checkbox, choicesOf, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Notice } from "../../components/Notice";
+import { removal } from "../../components/removal";
 import { Repeated } from "../../components/Repeated";
 import { Taken } from "../../components/Snapshot";
 import { part, useValue } from "../../components/value";
@@ -42,27 +43,17 @@ export const editFilter = (vm: Vm, mac: string): Action => ({
   run: () => openDialog(<EditFilter vm={vm} mac={mac} />),
 });
 
-export const removeFilter = (vm: Vm, mac: string): Action => ({
-  label: "Remove…",
-  icon: ShieldOff,
-  operation: "set_firewall",
-  blocked: whyStale(vm),
-  run: () =>
-    openDialog(
-      <FormDialog
-        title="Remove the filter"
-        verb="Remove"
-        operation="set_firewall"
-        danger
-        onSubmit={() => save(vm, mac, [])}
-      >
-        <p>
-          All traffic will pass to and from <code>{mac}</code>, and the guest can send from any
-          address.
-        </p>
-      </FormDialog>,
-    ),
-});
+export const removeFilter = (vm: Vm, mac: string): Action =>
+  removal(
+    "Remove",
+    "the filter",
+    "set_firewall",
+    () => save(vm, mac, []),
+    <>
+      All traffic will pass to and from <code>{mac}</code>, and the guest can send from any address.
+    </>,
+    { icon: ShieldOff, blocked: whyStale(vm) },
+  );
 
 function EditFilter({ vm, mac }: { vm: Vm; mac: string }) {
   const old = inFull(filterOn(vm, mac) ?? { mac });

@@ -11,7 +11,7 @@ import { Badge, Status } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
 import { Filter, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
 import { fleet } from "../../state/fleet";
-import { pageOf, query, setQuery } from "../../state/location";
+import { asked, askOffset, offsetAsked, pageOf, setQuery } from "../../state/location";
 import { mayCall } from "../../state/permission";
 import { useReading } from "../../state/reading";
 import { moment } from "../../text/times";
@@ -28,8 +28,6 @@ interface Row {
   stale: boolean;
   age_s: number;
 }
-
-const asked = (name: string) => query.value.get(name) ?? "";
 
 /** A far target's own `far_id` is relative to its estate, so it leads nowhere from here. */
 function TargetLink({ far, estate_id, target }: Row & { target: Target }) {
@@ -125,7 +123,7 @@ interface ListProps<R> {
 
 function Merged<R extends Row>({ noun, icon, columns, list }: ListProps<R>) {
   const search = useSettled(asked("search")).trim() || undefined;
-  const [estate_id, offset] = [estateAsked(), Math.max(0, Number(asked("offset")) | 0)];
+  const [estate_id, offset] = [estateAsked(), offsetAsked()];
   const reading = useReading(
     () => list({ estate_id, search, offset, limit: PAGE_ROWS }),
     [list, estate_id, search, offset],
@@ -157,11 +155,7 @@ function Merged<R extends Row>({ noun, icon, columns, list }: ListProps<R>) {
                 </Empty>
               }
             />
-            <Pager
-              offset={offset}
-              total={total}
-              onOffset={(to) => setQuery({ offset: to ? `${to}` : "" })}
-            />
+            <Pager offset={offset} total={total} onOffset={askOffset} />
           </>
         )}
       </Loaded>

@@ -6,7 +6,7 @@ import { Select } from "../../components/Field";
 import { Refresh, Taken } from "../../components/Snapshot";
 import { Table } from "../../components/Table";
 import { Filter, useSettled } from "../../components/TableTools";
-import { query, setQuery } from "../../state/location";
+import { asked, setQuery } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { PRIORITIES } from "../diagnostics/Logs";
 import { LOG_COLUMNS } from "../diagnostics/LogTable";
@@ -17,7 +17,6 @@ const LOG_TYPING_MS = 600;
 const LOG_LINES = 500;
 
 export function LogSearch() {
-  const asked = (name: string) => query.value.get(name) ?? "";
   const [estate_id, search] = [estateAsked(), useSettled(asked("search"), LOG_TYPING_MS)];
   const priority = PRIORITIES.find(({ value }) => value === asked("priority"))?.value ?? "info";
   const logs = useSnapshot(

@@ -1,5 +1,5 @@
 import type { Gap } from "../../api/generated/records";
-import { Select } from "../../components/Field";
+import { byName, Select } from "../../components/Field";
 import { Notice } from "../../components/Notice";
 import { fleet } from "../../state/fleet";
 import { query, setQuery } from "../../state/location";
@@ -46,7 +46,7 @@ export const estateAsked = () =>
   fleet.value.estates.find(({ id }) => id === query.value.get("estate"))?.id;
 
 export function EstateFilter() {
-  const choices = fleet.value.estates.map(({ id, name }) => ({ value: id, label: name }));
+  const choices = fleet.value.estates.map(byName);
   return (
     <Select
       aria-label="Estate"

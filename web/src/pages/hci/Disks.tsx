@@ -1,8 +1,8 @@
 import type { HciDisk, Smart } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { ListTable, type ListColumn } from "../../components/ListTable";
-import { Menu } from "../../components/Menu";
 import { Observed } from "../../components/Status";
 import { count, number } from "../../text/units";
 import { memberColumn } from "../clusters/members";
@@ -62,18 +62,10 @@ const COLUMNS: ListColumn<HciDisk>[] = [
 
 export function Disks({ hci }: Props) {
   const on = hci.state === "on";
-  const actions: ListColumn<HciDisk> = {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (disk) => (
-      <Menu
-        look="dots"
-        label={`Actions for ${disk.serial}`}
-        actions={[drainDisk, refillDisk, replaceDisk, removeDisk].map((make) => make(hci, disk))}
-      />
-    ),
-  };
+  const actions: ListColumn<HciDisk> = actionsColumn(
+    (disk) => disk.serial,
+    (disk) => [drainDisk, refillDisk, replaceDisk, removeDisk].map((make) => make(hci, disk)),
+  );
   return (
     <Card flush>
       <ListTable

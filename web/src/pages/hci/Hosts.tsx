@@ -1,8 +1,8 @@
 import type { HciHost } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card, Facts } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { ListTable, type ListColumn } from "../../components/ListTable";
-import { Menu } from "../../components/Menu";
 import { Observed, Status } from "../../components/Status";
 import { mib } from "../../text/units";
 import { memberColumn } from "../clusters/members";
@@ -49,18 +49,10 @@ const COLUMNS: ListColumn<HciHost>[] = [
 ];
 
 export function Hosts({ hci }: Props) {
-  const actions: ListColumn<HciHost> = {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (host) => (
-      <Menu
-        look="dots"
-        label={`Actions for ${host.host}`}
-        actions={[addDisks(hci, host), decommission(hci, host)]}
-      />
-    ),
-  };
+  const actions: ListColumn<HciHost> = actionsColumn(
+    (host) => host.host,
+    (host) => [addDisks(hci, host), decommission(hci, host)],
+  );
   return (
     <>
       <Card title="Hosts" aside={<ActionButton small action={addHciHost(hci)} />} flush>

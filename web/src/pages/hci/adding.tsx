@@ -3,7 +3,7 @@ import { api } from "../../api/client";
 import type { ClusterHci, HciDisk, HciHost } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { openDialog } from "../../components/Dialog";
-import { SelectField } from "../../components/Field";
+import { byName, SelectField } from "../../components/Field";
 import { useValue } from "../../components/value";
 import { Wizard } from "../../components/Wizard";
 import { underWay } from "../../state/tasks";
@@ -83,7 +83,7 @@ function AddDisks({ hci, only }: Props & { only?: string }) {
 
 function AddHost({ hci }: Props) {
   const id = hci.cluster_id;
-  const choices = outsiders(hci).map((each) => ({ value: each.id, label: each.name }));
+  const choices = outsiders(hci).map(byName);
   const host = useValue(choices[0]?.value ?? "");
   const choice = useDiskChoice(id, ({ host_id }) => host_id === host.value);
   const { disks } = choice;

@@ -4,10 +4,10 @@ import type { LocalUser } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { useReading } from "../../state/reading";
 import { addUser, ADMIN, isSignedInAs, userActions } from "./localUserActions";
 
@@ -24,14 +24,10 @@ export function LocalUsers({ id }: { id: string }) {
   const columns: ListColumn<LocalUser>[] = [
     { title: "Name", width: 280, value: ({ name }) => name, cell: ({ name }) => name },
     { title: "Note", cell: (user) => <span class="muted">{noteOn(user)}</span> },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: ({ name }) => (
-        <Menu look="dots" label={`Actions for ${name}`} actions={userActions(id, name)} />
-      ),
-    },
+    actionsColumn(
+      (user) => user.name,
+      (user) => userActions(id, user.name),
+    ),
   ];
   const empty = (
     <Empty icon={UserRound} title="No local users">

@@ -4,12 +4,12 @@ import type { MeshEstate, MeshMember, MeshStatus } from "../../api/generated/rec
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card, Facts } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { Empty } from "../../components/Empty";
 import { Findings } from "../../components/Findings";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { Notice } from "../../components/Notice";
 import { Sentences } from "../../components/Sentences";
 import { Observed, Status, UNKNOWN, type State } from "../../components/Status";
@@ -78,14 +78,10 @@ const COLUMNS: ListColumn<MeshMember>[] = [
   },
   { title: "State", width: 110, cell: ({ state }) => <Observed state={STATES[state]} /> },
   { title: "Traffic", look: "sentence", cell: (node) => <Traffic {...node} /> },
-  {
-    title: "Actions",
-    width: 56,
-    look: "actions",
-    cell: (node) => (
-      <Menu look="dots" label={`Actions for ${node.name}`} actions={[setEndpoint(node)]} />
-    ),
-  },
+  actionsColumn(
+    (node) => node.name,
+    (node) => [setEndpoint(node)],
+  ),
 ];
 
 const finding = ({ id, name, segments, nodes, problem }: MeshEstate) => ({

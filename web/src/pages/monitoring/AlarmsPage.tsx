@@ -3,10 +3,10 @@ import { api, readAll } from "../../api/client";
 import type { Alarm } from "../../api/generated/records";
 import { standalone } from "../../api/role";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Page } from "../../components/Page";
 import { useUnobservedSince } from "../../components/staleness";
@@ -60,14 +60,7 @@ const COLUMNS: ListColumn<Folded>[] = [
 /** What only a controller keeps. */
 const KEPT: ListColumn<Folded>[] = [
   SINCE,
-  {
-    title: "Actions",
-    width: 56,
-    look: "actions",
-    cell: (alarm) => (
-      <Menu look="dots" label={`Actions for ${alarm.target.name}`} actions={alarmActions(alarm)} />
-    ),
-  },
+  actionsColumn((alarm) => alarm.target.name, alarmActions),
 ];
 
 const PAST: ListColumn<Alarm>[] = [

@@ -8,7 +8,7 @@ import type {
   NetworkState,
   SwitchState,
 } from "../../api/generated/records";
-import { SelectField, TextField } from "../../components/Field";
+import { byName, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Notice } from "../../components/Notice";
 import { useValue } from "../../components/value";
@@ -144,7 +144,7 @@ export function AdapterDialog({ on, old }: { on: Wired; old?: AdapterState }) {
     network_id: old?.network_id ?? on.networks[0]?.id ?? "",
     address: old?.address ?? "",
   });
-  const networks = on.networks.map(({ id, name }) => ({ value: id, label: name }));
+  const networks = on.networks.map(byName);
   return (
     <NetworkingDialog
       on={on}

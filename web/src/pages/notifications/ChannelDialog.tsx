@@ -3,6 +3,7 @@ import type { Channel } from "../../api/generated/records";
 import { Checkbox, choicesOf, LinesField, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { part, useValue } from "../../components/value";
+import { itemsOf } from "../../text/lists";
 
 const NOUNS = { email: "e-mail channel", webhook: "webhook", syslog: "remote syslog" };
 /** By the URL's scheme. A webhook's URL is typed whole. */
@@ -49,7 +50,7 @@ export function ChannelDialog({ kind, old }: { kind: Channel["kind"]; old?: Chan
       username,
       secret: ((username || kind === "webhook") && value.secret) || null,
       sender: value.sender.trim() || null,
-      recipients: value.recipients.split(/[\s,;]+/).filter(Boolean),
+      recipients: itemsOf(value.recipients, /[\s,;]/),
       critical_only: value.critical_only,
       enabled: value.enabled,
     };

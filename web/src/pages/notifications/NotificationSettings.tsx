@@ -1,4 +1,4 @@
-import { Mail, Pencil, Plus, ScrollText, Send, Trash2, Webhook } from "lucide-preact";
+import { Mail, Pencil, Plus, ScrollText, Send, Webhook } from "lucide-preact";
 import { api, readAll } from "../../api/client";
 import type { Channel } from "../../api/generated/records";
 import type { Action } from "../../components/action";
@@ -6,10 +6,10 @@ import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
 import { openDialog } from "../../components/Dialog";
 import { Empty } from "../../components/Empty";
-import { FormDialog } from "../../components/Form";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
 import { Menu } from "../../components/Menu";
+import { removal } from "../../components/removal";
 import { Badge } from "../../components/Status";
 import { useReading } from "../../state/reading";
 import { reportSuccess } from "../../state/toasts";
@@ -44,27 +44,16 @@ const others = (channel: Channel): Action[] => [
     operation: "edit_channel",
     run: () => openDialog(<ChannelDialog kind={channel.kind} old={channel} />),
   },
-  {
-    label: "Remove…",
-    icon: Trash2,
-    operation: "delete_channel",
-    danger: true,
-    run: () =>
-      openDialog(
-        <FormDialog
-          title="Remove channel"
-          verb="Remove"
-          operation="delete_channel"
-          danger
-          onSubmit={() => api.delete_channel({ id: channel.id })}
-        >
-          <p>
-            Nothing more is sent to <strong>{channel.name}</strong>.{" "}
-            {channel.waiting > 0 && `That drops ${count(channel.waiting, "waiting notification")}.`}
-          </p>
-        </FormDialog>,
-      ),
-  },
+  removal(
+    "Remove",
+    "channel",
+    "delete_channel",
+    () => api.delete_channel({ id: channel.id }),
+    <>
+      Nothing more is sent to <strong>{channel.name}</strong>.{" "}
+      {channel.waiting > 0 && `That drops ${count(channel.waiting, "waiting notification")}.`}
+    </>,
+  ),
 ];
 
 function sends({ enabled, kind, critical_only }: Channel): string {

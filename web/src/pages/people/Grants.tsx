@@ -2,15 +2,17 @@ import { BadgeCheck } from "lucide-preact";
 import { api, readAll } from "../../api/client";
 import type { Grant } from "../../api/generated/records";
 import type { Action } from "../../components/action";
+import { textColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
-import { SelectField } from "../../components/Field";
+import { byName, SelectField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { Listing } from "../../components/Listing";
 import { Loaded } from "../../components/Loaded";
+import { removal } from "../../components/removal";
 import { useValue } from "../../components/value";
 import { useReading } from "../../state/reading";
 import { useSnapshot } from "../../state/snapshot";
-import { removal, ScopeFields, scopeName, scopeRequest, WHOLE_FLEET } from "./fields";
-import { Listing, textColumn } from "./Listing";
+import { ScopeFields, scopeName, scopeRequest, WHOLE_FLEET } from "./fields";
 
 const described = (grant: Grant) =>
   `${grant.role} on ${scopeName(grant).replace(/^./, (first) => first.toLowerCase())}`;
@@ -100,7 +102,7 @@ function GrantRole({ first }: { first: string }) {
             <SelectField
               name="role_id"
               label="Role"
-              choices={[choose, ...roles.map(({ id, name }) => ({ value: id, label: name }))]}
+              choices={[choose, ...roles.map(byName)]}
               {...role}
             />
           </div>

@@ -2,17 +2,18 @@ import { Pencil, Plus, UsersRound } from "lucide-preact";
 import { api, readAll } from "../../api/client";
 import type { Group } from "../../api/generated/records";
 import type { Action } from "../../components/action";
+import { textColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { Checkbox, LinesField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { Listing } from "../../components/Listing";
 import { Loaded } from "../../components/Loaded";
-import { useValue } from "../../components/value";
+import { removal } from "../../components/removal";
+import { among, useValue } from "../../components/value";
 import { useReading } from "../../state/reading";
 import { useSnapshot } from "../../state/snapshot";
 import { itemsOf } from "../../text/lists";
-import { among, removal } from "./fields";
 import { grantRole, rolesOf } from "./Grants";
-import { Listing, textColumn } from "./Listing";
 
 const create: Action = {
   label: "Create group…",

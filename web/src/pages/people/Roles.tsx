@@ -2,14 +2,16 @@ import { Pencil, Plus, ShieldCheck } from "lucide-preact";
 import { api, readAll } from "../../api/client";
 import type { AccessRole } from "../../api/generated/records";
 import type { Action } from "../../components/action";
+import { textColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { Listing } from "../../components/Listing";
+import { removal } from "../../components/removal";
 import { useValue } from "../../components/value";
 import { READ } from "../../state/permission";
 import { useReading } from "../../state/reading";
-import { CapabilityFields, removal } from "./fields";
-import { Listing, textColumn } from "./Listing";
+import { CapabilityFields } from "./fields";
 
 const create: Action = {
   label: "Create role…",
@@ -29,16 +31,14 @@ function actionsOf(role: AccessRole): Action[] {
       blocked,
       run: () => openDialog(<RoleDialog role={role} />),
     },
-    {
-      ...removal(
-        "Delete",
-        "role",
-        "delete_role",
-        remove,
-        `${role.name} is deleted, unless it is granted.`,
-      ),
-      blocked,
-    },
+    removal(
+      "Delete",
+      "role",
+      "delete_role",
+      remove,
+      `${role.name} is deleted, unless it is granted.`,
+      { blocked },
+    ),
   ];
 }
 

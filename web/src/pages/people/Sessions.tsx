@@ -1,10 +1,11 @@
 import { MonitorSmartphone } from "lucide-preact";
 import { api, readAll } from "../../api/client";
 import type { Login } from "../../api/generated/records";
+import { textColumn } from "../../components/columns";
+import { Listing } from "../../components/Listing";
+import { removal } from "../../components/removal";
 import { useReading } from "../../state/reading";
 import { moment } from "../../text/times";
-import { removal } from "./fields";
-import { Listing, textColumn } from "./Listing";
 
 const nameOf = ({ kind, name, current }: Login) =>
   kind === "token" ? `Token ${name}` : current ? "This browser" : "A browser";

@@ -2,16 +2,17 @@ import { KeyRound, Plus, UserRound, UserRoundCheck, UserRoundX } from "lucide-pr
 import { api, readAll, session } from "../../api/client";
 import type { Person } from "../../api/generated/records";
 import type { Action } from "../../components/action";
+import { textColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
 import { TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { Listing } from "../../components/Listing";
+import { removal } from "../../components/removal";
 import { Status } from "../../components/Status";
 import { useValue } from "../../components/value";
 import { useReading } from "../../state/reading";
 import { useNewPassword } from "../access/newPassword";
-import { removal } from "./fields";
 import { grantRole, rolesOf } from "./Grants";
-import { Listing, textColumn } from "./Listing";
 
 const SOURCES = { local: "Local", ldap: "Directory", oidc: "Single sign-on" };
 
@@ -43,16 +44,14 @@ function actionsOf(user: Person): Action[] {
           operation: "edit_user",
           run: () => api.edit_user({ id, disabled: false }),
         }
-      : {
-          ...removal(
-            "Disable",
-            "user",
-            "edit_user",
-            () => api.edit_user({ id, disabled: true }),
-            `${name} is signed out, and their password and tokens are refused until you enable them.`,
-          ),
-          icon: UserRoundX,
-        },
+      : removal(
+          "Disable",
+          "user",
+          "edit_user",
+          () => api.edit_user({ id, disabled: true }),
+          `${name} is signed out, and their password and tokens are refused until you enable them.`,
+          { icon: UserRoundX },
+        ),
     removal(
       "Delete",
       "user",

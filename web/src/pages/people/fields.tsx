@@ -1,25 +1,20 @@
-import { Trash2 } from "lucide-preact";
-import type { ComponentChildren } from "preact";
-import { api, type Operation } from "../../api/client";
+import { api } from "../../api/client";
 import type { Capability } from "../../api/generated/records";
 import { standalone } from "../../api/role";
-import type { Action } from "../../components/action";
-import { openDialog } from "../../components/Dialog";
-import { Checkbox, SelectField, TextField } from "../../components/Field";
-import { FormDialog } from "../../components/Form";
+import { byName, Checkbox, SelectField, TextField } from "../../components/Field";
 import { Loaded } from "../../components/Loaded";
-import { part, type Value } from "../../components/value";
+import { among, part, type Value } from "../../components/value";
 import { clusters, folders } from "../../state/inventory";
 import { may, type Place } from "../../state/permission";
 import { useSnapshot } from "../../state/snapshot";
-import { itemsOf } from "../../text/lists";
+import { folderPath } from "../../text/lists";
 
 export const WHOLE_FLEET = { cluster: "", folder: "" };
 type ScopeForm = typeof WHOLE_FLEET;
 
 export const scopeRequest = ({ cluster, folder }: ScopeForm) => ({
   cluster_id: cluster || null,
-  folder: itemsOf(folder, "/").join("/"),
+  folder: folderPath(folder),
 });
 
 export function scopeName({ cluster_id, folder }: Place): string {
@@ -30,7 +25,7 @@ export function scopeName({ cluster_id, folder }: Place): string {
 
 export function ScopeFields(form: Value<ScopeForm>) {
   if (standalone.value) return null;
-  const choices = clusters.value.map(({ id, name }) => ({ value: id, label: name }));
+  const choices = clusters.value.map(byName);
   return (
     <div class="field-row">
       <SelectField
@@ -51,12 +46,6 @@ export function ScopeFields(form: Value<ScopeForm>) {
     </div>
   );
 }
-
-/** One item of a list, as a checkbox's value. */
-export const among = ({ value, onChange }: Value<string[]>, item: string): Value<boolean> => ({
-  value: value.includes(item),
-  onChange: (on) => onChange(on ? [...value, item] : value.filter((each) => each !== item)),
-});
 
 export function CapabilityFields(
   props: Value<string[]> & { offer: (each: Capability) => boolean },
@@ -80,23 +69,3 @@ export function CapabilityFields(
     </Loaded>
   );
 }
-
-/** An action that says what will be lost, and asks. */
-export const removal = (
-  verb: string,
-  noun: string,
-  operation: Operation,
-  onSubmit: () => Promise<unknown>,
-  loss: ComponentChildren,
-): Action => ({
-  label: `${verb}…`,
-  icon: Trash2,
-  operation,
-  danger: true,
-  run: () =>
-    openDialog(
-      <FormDialog title={`${verb} ${noun}`} danger {...{ verb, operation, onSubmit }}>
-        <p>{loss}</p>
-      </FormDialog>,
-    ),
-});

@@ -15,6 +15,7 @@ import { Table, type Column } from "../../components/Table";
 import { NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
 import { navigate, query } from "../../state/location";
 import { useReading } from "../../state/reading";
+import { download } from "../../state/saving";
 import { moment } from "../../text/times";
 import { capitalised } from "../../text/units";
 import { AuditFilters, clearFilters, filtersOf } from "./AuditFilters";
@@ -101,14 +102,6 @@ function Entry({ entry }: { entry: AuditEntry }) {
   );
 }
 
-/** The browser fetches it by itself, so that a long record is never held in memory. */
-function download(request: Request<"export_audit">): void {
-  const link = document.createElement("a");
-  link.href = urlOf("export_audit", request);
-  link.download = "";
-  link.click();
-}
-
 export function AuditPage() {
   const search = useSettled(query.value.toString());
   const filters = filtersOf(search);
@@ -122,7 +115,7 @@ export function AuditPage() {
     label: `Matching entries as ${format.toUpperCase()}`,
     icon: Download,
     operation: "export_audit",
-    run: () => download({ ...filters, format }),
+    run: () => download(urlOf("export_audit", { ...filters, format })),
   }));
   const verify: Action = {
     label: "Verify…",

@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, upload } from "../../api/client";
 import type { RolloutCheck } from "../../api/generated/records";
-import { ApiError } from "../../api/problem";
 import { Button } from "../../components/Button";
 import { openDialog } from "../../components/Dialog";
 import { Checkbox } from "../../components/Field";
@@ -14,9 +13,7 @@ import { FileField, SentSoFar, useTransfer } from "../../components/Upload";
 import { useSnapshot } from "../../state/snapshot";
 import { noteTasks } from "../../state/tasks";
 import { stoppable } from "../../state/transfer";
-import { MIB } from "../../text/units";
-
-const MAX_BYTES = 2048 * MIB;
+import { refuseOversized } from "../updates/updatable";
 
 export function UploadIso({ id, uploaded }: { id: string; uploaded: string | null }) {
   const [file, setFile] = useState<File>();
@@ -25,8 +22,7 @@ export function UploadIso({ id, uploaded }: { id: string; uploaded: string | nul
 
   async function send() {
     if (!file) return;
-    // The server would refuse it too, but the browser would hear that only after sending.
-    if (file.size > MAX_BYTES) throw new ApiError("invalid", "`size_bytes` must be 2 GiB or less.");
+    refuseOversized(file);
     const request = { id, size_bytes: file.size };
     await run((onSent) =>
       stoppable((stop) => upload("upload_cluster_update", request, file, onSent, stop)),

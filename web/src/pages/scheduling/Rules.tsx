@@ -3,10 +3,10 @@ import { api } from "../../api/client";
 import type { AffinityRule } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Sentences } from "../../components/Sentences";
 import { Status, type State } from "../../components/Status";
@@ -62,14 +62,7 @@ const COLUMNS: ListColumn<AffinityRule>[] = [
       </>
     ),
   },
-  {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (rule) => (
-      <Menu look="dots" label={`Actions for ${rule.name}`} actions={ruleActions(rule)} />
-    ),
-  },
+  actionsColumn((rule) => rule.name, ruleActions),
 ];
 
 export function Rules({ id }: { id: string }) {

@@ -4,11 +4,11 @@ import type { NewSecondFactor, RecoveryCodes } from "../../api/generated/records
 import type { Action } from "../../components/action";
 import { ActionButton, Button } from "../../components/Button";
 import { Card, Verbatim } from "../../components/Card";
-import { closeDialog, Dialog, openDialog } from "../../components/Dialog";
+import { openDialog } from "../../components/Dialog";
 import { TextField } from "../../components/Field";
 import { FormDialog, type FormProps } from "../../components/Form";
 import { Loaded } from "../../components/Loaded";
-import { Notice } from "../../components/Notice";
+import { SecretDialog } from "../../components/Secret";
 import { Badge } from "../../components/Status";
 import { useValue } from "../../components/value";
 import { useReading } from "../../state/reading";
@@ -147,22 +147,20 @@ function Scan({ factor }: { factor: NewSecondFactor }) {
 
 function Codes({ codes }: { codes: string[] }) {
   const text = codes.join("\n");
-  const buttons = (
-    <>
-      <Button icon={Download} onClick={() => saveFile("moorage-recovery-codes.txt", [text, "\n"])}>
-        Save as a file
-      </Button>
-      <Button tone="primary" onClick={closeDialog}>
-        Done
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="Your recovery codes" buttons={buttons}>
-      <Notice tone="warning">
-        Keep them away from your phone. Each signs you in once, and they are never shown again.
-      </Notice>
-      <Verbatim label="Recovery codes">{text}</Verbatim>
-    </Dialog>
+    <SecretDialog
+      title="Your recovery codes"
+      warning="Keep them away from your phone. Each signs you in once, and they are never shown again."
+      label="Recovery codes"
+      text={text}
+      extraButton={
+        <Button
+          icon={Download}
+          onClick={() => saveFile("moorage-recovery-codes.txt", [text, "\n"])}
+        >
+          Save as a file
+        </Button>
+      }
+    />
   );
 }

@@ -10,6 +10,7 @@ import { Empty } from "../../components/Empty";
 import { FormDialog } from "../../components/Form";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
+import { removal } from "../../components/removal";
 import { useReading } from "../../state/reading";
 import { moment } from "../../text/times";
 import { RETURN_PATH } from "./SingleSignOn";
@@ -118,27 +119,21 @@ function Source({ title, noun, form, trial, facts, children }: SourceProps) {
   );
 }
 
-const reset = ({ id, name }: FactorHolder): Action => ({
-  label: "Reset…",
-  icon: ShieldOff,
-  operation: "reset_second_factor",
-  blocked: name === session.value?.username && "Change your own on the Account page.",
-  run: () =>
-    openDialog(
-      <FormDialog
-        title="Reset a second factor"
-        verb="Reset"
-        operation="reset_second_factor"
-        danger
-        onSubmit={() => api.reset_second_factor({ id })}
-      >
-        <p>
-          The app and the recovery codes of <strong>{name}</strong> stop working, and the password
-          alone signs that user in.
-        </p>
-      </FormDialog>,
-    ),
-});
+const reset = ({ id, name }: FactorHolder): Action =>
+  removal(
+    "Reset",
+    "a second factor",
+    "reset_second_factor",
+    () => api.reset_second_factor({ id }),
+    <>
+      The app and the recovery codes of <strong>{name}</strong> stop working, and the password alone
+      signs that user in.
+    </>,
+    {
+      icon: ShieldOff,
+      blocked: name === session.value?.username && "Change your own on the Account page.",
+    },
+  );
 
 const COLUMNS: ListColumn<FactorHolder>[] = [
   { title: "User", value: ({ name }) => name, cell: ({ name }) => <bdi title={name}>{name}</bdi> },

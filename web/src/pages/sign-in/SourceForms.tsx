@@ -3,6 +3,7 @@ import type { Directory, Provider } from "../../api/generated/records";
 import { choicesOf, LinesField, NumberField, SelectField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { part, useValue, type Value } from "../../components/value";
+import { itemsOf } from "../../text/lists";
 import { RETURN_PATH } from "./SingleSignOn";
 
 export const KINDS = { ldap: "LDAP", "active-directory": "Active Directory" };
@@ -41,7 +42,7 @@ export function DirectoryForm({ stored }: { stored: Directory | null }) {
     api.set_directory({
       directory: {
         ...value,
-        urls: value.urls.split(/[\s,]+/).filter(Boolean),
+        urls: itemsOf(value.urls),
         user_attribute: value.user_attribute.trim() || null,
         user_filter: value.user_filter.trim() || null,
         recheck_s: Number(value.recheck_s),

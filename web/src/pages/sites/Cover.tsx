@@ -4,12 +4,12 @@ import type { ClusterStretch, VmCover } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card, Facts } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { openDialog } from "../../components/Dialog";
-import { SelectField } from "../../components/Field";
+import { byName, SelectField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Observed } from "../../components/Status";
 import { useValue } from "../../components/value";
@@ -24,7 +24,7 @@ const preferSite = (stretch: ClusterStretch, cover: VmCover): Action => ({
 
 function PreferSite({ stretch, cover }: Props & { cover: VmCover }) {
   const site = useValue(cover.preferred_site_id ?? "");
-  const sites = dataSites(stretch).map(({ id, name }) => ({ value: id, label: name }));
+  const sites = dataSites(stretch).map(byName);
   return (
     <FormDialog
       title={`Preferred site of ${cover.vm}`}
@@ -75,14 +75,10 @@ export function Cover({ stretch }: Props) {
       value: rank,
       cell: (vm) => <Covered {...vm} />,
     },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (vm) => (
-        <Menu look="dots" label={`Actions for ${vm.vm}`} actions={[preferSite(stretch, vm)]} />
-      ),
-    },
+    actionsColumn(
+      (vm) => vm.vm,
+      (vm) => [preferSite(stretch, vm)],
+    ),
   ];
   return (
     <Card title="VMs" flush>

@@ -2,6 +2,7 @@ import { api } from "../../api/client";
 import type { DeclaredNetwork, Realized, SwitchView } from "../../api/generated/records";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
 import { Menu } from "../../components/Menu";
@@ -169,18 +170,10 @@ function Networks({ switch: declared }: SwitchView) {
   const columns: ListColumn<DeclaredNetwork>[] = [
     { title: "Name", value: ({ name }) => name, cell: ({ name }) => <bdi>{name}</bdi> },
     { title: "VLAN", value: ({ vlan }) => vlan ?? 0, cell: ({ vlan }) => vlanText(vlan) },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (network) => (
-        <Menu
-          look="dots"
-          label={`Actions for the network ${network.name}`}
-          actions={networkActions(declared, network)}
-        />
-      ),
-    },
+    actionsColumn(
+      (network) => `the network ${network.name}`,
+      (network) => networkActions(declared, network),
+    ),
   ];
   return (
     <Card title="Networks" flush>

@@ -10,6 +10,7 @@ import type { Action } from "../../components/action";
 import { openDialog } from "../../components/Dialog";
 import { Checkbox, NumberField, TextField } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
+import { removal } from "../../components/removal";
 import { ifChanged, part, useValue, type Value } from "../../components/value";
 import { leave, navigate, pageOf } from "../../state/location";
 import { follow } from "../../state/tasks";
@@ -71,27 +72,16 @@ export const networkActions = (declared: DistributedSwitch, old: DeclaredNetwork
     operation: "edit_network",
     run: () => openDialog(<NetworkDialog declared={declared} old={old} />),
   },
-  {
-    label: "Remove…",
-    icon: Trash2,
-    operation: "remove_network",
-    danger: true,
-    run: () =>
-      openDialog(
-        <FormDialog
-          title="Remove network"
-          verb="Remove"
-          operation="remove_network"
-          danger
-          onSubmit={() => realize(api.remove_network({ id: declared.id, network_id: old.id }))}
-        >
-          <p>
-            Every member loses <strong>{old.name}</strong>. This is refused while a VM or an adapter
-            is on it.
-          </p>
-        </FormDialog>,
-      ),
-  },
+  removal(
+    "Remove",
+    "network",
+    "remove_network",
+    () => realize(api.remove_network({ id: declared.id, network_id: old.id })),
+    <>
+      Every member loses <strong>{old.name}</strong>. This is refused while a VM or an adapter is on
+      it.
+    </>,
+  ),
 ];
 
 const shapeRequest = ({ slots, bond, mtu }: Shape) => ({

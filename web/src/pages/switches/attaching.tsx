@@ -3,7 +3,7 @@ import { api } from "../../api/client";
 import type { DistributedSwitch, MemberAdapter, Realized } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { openDialog } from "../../components/Dialog";
-import { Checkbox } from "../../components/Field";
+import { byName, Checkbox } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
 import { Repeated } from "../../components/Repeated";
 import { Taken } from "../../components/Snapshot";
@@ -78,7 +78,7 @@ function Attach({ declared, host }: Props) {
           {(adapter, index) => (
             <AdapterFields
               name={`adapters[${index}]`}
-              networks={networks.map(({ id, name }) => ({ value: id, label: name }))}
+              networks={networks.map(byName)}
               {...adapter}
             />
           )}

@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, readAll } from "../../api/client";
 import type { UpdateStatus } from "../../api/generated/records";
-import { ApiError } from "../../api/problem";
 import { standalone } from "../../api/role";
 import { Checkbox } from "../../components/Field";
 import { FormDialog } from "../../components/Form";
@@ -11,10 +10,8 @@ import { useReading } from "../../state/reading";
 import { awaitingReboot } from "../../state/release";
 import { noteTasks } from "../../state/tasks";
 import { AT_REST } from "../vms/state";
-import { count, MIB } from "../../text/units";
-import { latestTask, type Direction, type Updatable } from "./updatable";
-
-const MAX_BYTES = 2048 * MIB;
+import { count } from "../../text/units";
+import { latestTask, refuseOversized, type Direction, type Updatable } from "./updatable";
 
 interface Props {
   machine: Updatable;
@@ -27,8 +24,7 @@ export function UploadUpdate({ machine, status }: Props) {
 
   async function send() {
     if (!file) return;
-    // The server would refuse it too, but the browser would hear that only after sending.
-    if (file.size > MAX_BYTES) throw new ApiError("invalid", "`size_bytes` must be 2 GiB or less.");
+    refuseOversized(file);
     await run((onSent) => machine.send(file, onSent));
   }
 

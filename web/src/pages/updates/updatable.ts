@@ -1,8 +1,10 @@
 import { api } from "../../api/client";
 import type { Task, UpdateStatus } from "../../api/generated/records";
+import { ApiError } from "../../api/problem";
 import { standalone } from "../../api/role";
 import { recentTasks } from "../../state/tasks";
 import { sendFile, type Transfer } from "../../state/transfer";
+import { MIB } from "../../text/units";
 
 export type Direction = "activate" | "rollback";
 
@@ -56,3 +58,8 @@ export const updatableController: Updatable = {
     }),
   discard: () => api.discard_controller_update({}),
 };
+
+/** The server would refuse it too, but the browser would hear that only after sending. */
+export function refuseOversized(iso: File): void {
+  if (iso.size > 2048 * MIB) throw new ApiError("invalid", "`size_bytes` must be 2 GiB or less.");
+}

@@ -8,7 +8,7 @@ import { Checkbox, LinesField, NumberField, TextField } from "../../components/F
 import { FormDialog } from "../../components/Form";
 import { ifChanged, useValue } from "../../components/value";
 import { succeeded } from "../../state/tasks";
-import { itemsOf } from "../../text/lists";
+import { folderPath, itemsOf } from "../../text/lists";
 import { ProtectionFields, whyInVain } from "../availability/protection";
 import { FolderField } from "./folders";
 import { whyStale } from "./state";
@@ -41,7 +41,7 @@ function EditVm({ vm }: { vm: Vm }) {
       name: ifChanged(name.trim(), vm.name),
       notes: ifChanged(notes, vm.notes),
       tags: itemsOf(tags, ","),
-      folder: ifChanged(itemsOf(folder, "/").join("/"), vm.folder),
+      folder: ifChanged(folderPath(folder), vm.folder),
       autostart,
       protected: ifChanged(protection.value.protected, vm.protected),
       priority: ifChanged(protection.value.priority, vm.priority),

@@ -6,6 +6,7 @@ import { standalone } from "../../api/role";
 import type { Action } from "../../components/action";
 import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
+import { actionsColumn } from "../../components/columns";
 import { Empty } from "../../components/Empty";
 import { Select } from "../../components/Field";
 import { Loaded } from "../../components/Loaded";
@@ -15,7 +16,7 @@ import { Status } from "../../components/Status";
 import { Table, type Column, type Selection } from "../../components/Table";
 import { Filter, NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
 import { federated, listVms, type Owned } from "../../state/fleet";
-import { query, setQuery } from "../../state/location";
+import { askOffset, offsetAsked, query, setQuery } from "../../state/location";
 import { useReading } from "../../state/reading";
 import { capitalised, count, mib, sum } from "../../text/units";
 import { ProtectionMark } from "../availability/protection";
@@ -79,12 +80,7 @@ const COLUMNS: Column<Owned<Vm>, NonNullable<Listing["sort"]>>[] = [
     cell: (vm) => mib(vm.memory_mib),
   },
   { title: "Disks", width: 92, look: "number", cell: (vm) => diskSize(vm) ?? "Unknown" },
-  {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (vm) => <Menu look="dots" label={`Actions for ${vm.name}`} actions={rowActions(vm)} />,
-  },
+  actionsColumn((vm) => vm.name, rowActions),
 ];
 
 const STATES = Object.keys(VM_TONES) as Vm["state"][];
@@ -107,7 +103,7 @@ function useView() {
     state: STATES.find((state) => state === asked.get("state")),
     sort: COLUMNS.find(({ sortKey }) => sortKey === asked.get("sort"))?.sortKey ?? "name",
     descending: asked.has("descending"),
-    offset: Math.max(0, Number(asked.get("offset")) | 0),
+    offset: offsetAsked(),
   };
 }
 
@@ -248,11 +244,7 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
                 )
               }
             />
-            <Pager
-              offset={offset}
-              total={total}
-              onOffset={(to) => setQuery({ offset: to ? `${to}` : "" })}
-            />
+            <Pager offset={offset} total={total} onOffset={askOffset} />
           </>
         )}
       </Loaded>

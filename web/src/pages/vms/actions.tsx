@@ -22,7 +22,7 @@ import { useValue } from "../../components/value";
 import { leave, pageOf } from "../../state/location";
 import { succeeded } from "../../state/tasks";
 import { reportFailure } from "../../state/toasts";
-import { itemsOf } from "../../text/lists";
+import { folderPath } from "../../text/lists";
 import { count, mib } from "../../text/units";
 import { FolderField } from "./folders";
 import { POWERED, RESUMABLE, unless, whyStale } from "./state";
@@ -270,7 +270,7 @@ function Stop({ force, ...batch }: Batch & { force: boolean }) {
 
 function Move(batch: Batch) {
   const typed = useValue(batch.vms[0]?.folder ?? "");
-  const folder = itemsOf(typed.value, "/").join("/");
+  const folder = folderPath(typed.value);
   const submit = () =>
     request(batch.vms, ({ id, revision }) => api.edit_vm({ id, revision, folder }));
   return (

@@ -1,7 +1,7 @@
 import type { Request } from "../../../api/client";
 import type { Hardware } from "../../../api/generated/records";
 import { sizeInMib, type Size } from "../../../components/Field";
-import { itemsOf } from "../../../text/lists";
+import { folderPath } from "../../../text/lists";
 import type { Protection } from "../../availability/protection";
 import type { BootDevice } from "../hardware/BootOrder";
 import { AUTOMATIC_CPU, cpuRequest } from "../hardware/CpuFields";
@@ -55,7 +55,7 @@ export function createRequest(form: VmForm): Request<"create_vm"> {
   const { memory, disk } = sizesOf(form);
   return {
     name: form.name.trim(),
-    folder: itemsOf(form.folder, "/").join("/"),
+    folder: folderPath(form.folder),
     host_id: form.hostId || null,
     datastore_id: form.datastoreId || null,
     image_id: form.imageId || null,

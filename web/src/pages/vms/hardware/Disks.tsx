@@ -3,8 +3,8 @@ import type { Disk, Vm } from "../../../api/generated/records";
 import type { Action } from "../../../components/action";
 import { ActionButton } from "../../../components/Button";
 import { Card } from "../../../components/Card";
+import { actionsColumn } from "../../../components/columns";
 import { SizeField, sizeInMib, sizeOf } from "../../../components/Field";
-import { Menu } from "../../../components/Menu";
 import { ObjectLink } from "../../../components/ObjectLink";
 import { Badge } from "../../../components/Status";
 import { Table, type Column } from "../../../components/Table";
@@ -96,14 +96,10 @@ export function Disks({ vm }: { vm: Vm }) {
       cell: (disk) =>
         disk.detached ? <Badge tone="neutral">Detached</Badge> : <Pending {...disk} />,
     },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (disk) => (
-        <Menu look="dots" label={`Actions for ${disk.device}`} actions={actionsOf(vm, disk)} />
-      ),
-    },
+    actionsColumn(
+      (disk) => disk.device,
+      (disk) => actionsOf(vm, disk),
+    ),
   ];
   const add = hardwareAction(vm, "Add disk…", Plus, <AddDisk vm={vm} />);
   return (

@@ -1,7 +1,7 @@
 import { api } from "../../../api/client";
 import type { ImportPlan } from "../../../api/generated/records";
 import { standalone } from "../../../api/role";
-import { choicesOf, Field, SelectField, TextField } from "../../../components/Field";
+import { byName, choicesOf, Field, SelectField, TextField } from "../../../components/Field";
 import { part, type Value } from "../../../components/value";
 import { hosts } from "../../../state/inventory";
 import { useSnapshot } from "../../../state/snapshot";
@@ -110,7 +110,7 @@ function PathField({ datastoreId: id, ...path }: Value<string> & { datastoreId: 
 
 export function Destination(form: Value<Place>) {
   const { hostId, datastoreId } = form.value;
-  const members = hosts.value.map(({ id, name }) => ({ value: id, label: name }));
+  const members = hosts.value.map(byName);
   return (
     <>
       <div class="field-row">

@@ -4,6 +4,7 @@ import type { Vm } from "../../../api/generated/records";
 import type { Action } from "../../../components/action";
 import { openDialog } from "../../../components/Dialog";
 import { FormDialog } from "../../../components/Form";
+import { download } from "../../../state/saving";
 import { follow } from "../../../state/tasks";
 import { unless } from "../state";
 
@@ -16,17 +17,13 @@ export const exportVm = (vm: Vm): Action => ({
 });
 
 function ExportVm({ vm }: { vm: Vm }) {
-  /** The browser fetches it by itself, so that it is never held in memory. */
-  async function download() {
+  async function submit() {
     const task = await api.export_vm({ id: vm.id });
     follow(task);
-    const link = document.createElement("a");
-    link.href = urlOf("fetch_export", { id: task.id });
-    link.download = "";
-    link.click();
+    download(urlOf("fetch_export", { id: task.id }));
   }
   return (
-    <FormDialog title="Export as an OVA" verb="Download" operation="export_vm" onSubmit={download}>
+    <FormDialog title="Export as an OVA" verb="Download" operation="export_vm" onSubmit={submit}>
       <p>
         The file holds the hardware and the attached disks of <bdi>{vm.name}</bdi>, for VMware,
         VirtualBox and others. Snapshots, UEFI variables and TPM state are left out.

@@ -6,6 +6,7 @@ import type {
   VmChoice,
 } from "../../../api/generated/records";
 import { sizeInMib, sizeOf, type Size } from "../../../components/Field";
+import { folderPath } from "../../../text/lists";
 import type { Bus } from "../hardware/DiskFields";
 import { descriptorOf, isImportable, mainOf } from "./packageFiles";
 
@@ -105,6 +106,6 @@ export function choicesRequest(choices: Choices, place: Place, plan: ImportPlan)
     choices: { vms, networks, properties, keep_macs: choices.keepMacs },
     host_id: place.hostId || null,
     datastore_id: place.datastoreId || null,
-    folder: place.folder,
+    folder: folderPath(place.folder),
   };
 }

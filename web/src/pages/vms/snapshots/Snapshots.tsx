@@ -2,8 +2,8 @@ import { Camera, CornerDownRight } from "lucide-preact";
 import type { Snapshot, Vm } from "../../../api/generated/records";
 import { ActionButton } from "../../../components/Button";
 import { Card } from "../../../components/Card";
+import { actionsColumn } from "../../../components/columns";
 import { Empty } from "../../../components/Empty";
-import { Menu } from "../../../components/Menu";
 import { Badge } from "../../../components/Status";
 import { Table, type Column } from "../../../components/Table";
 import { moment } from "../../../text/times";
@@ -53,18 +53,10 @@ export function Snapshots({ vm }: { vm: Vm }) {
       look: "sentence",
       cell: ({ description }) => <bdi>{description}</bdi>,
     },
-    {
-      title: "Actions",
-      width: 52,
-      look: "actions",
-      cell: (snapshot) => (
-        <Menu
-          look="dots"
-          label={`Actions for ${snapshot.name}`}
-          actions={[revertSnapshot(vm, snapshot), deleteSnapshot(vm, snapshot)]}
-        />
-      ),
-    },
+    actionsColumn(
+      (snapshot) => snapshot.name,
+      (snapshot) => [revertSnapshot(vm, snapshot), deleteSnapshot(vm, snapshot)],
+    ),
   ];
   const empty = (
     <Empty icon={Camera} title="No snapshots">

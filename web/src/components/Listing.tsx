@@ -1,12 +1,12 @@
 import type { LucideIcon } from "lucide-preact";
-import type { Action } from "../../components/action";
-import { ActionButton } from "../../components/Button";
-import { Card } from "../../components/Card";
-import { Empty } from "../../components/Empty";
-import { ListTable, type ListColumn } from "../../components/ListTable";
-import { Loaded } from "../../components/Loaded";
-import { Menu } from "../../components/Menu";
-import type { Reading } from "../../state/reading";
+import type { Action } from "./action";
+import { ActionButton } from "./Button";
+import { Card } from "./Card";
+import { actionsColumn } from "./columns";
+import { Empty } from "./Empty";
+import { ListTable, type ListColumn } from "./ListTable";
+import { Loaded } from "./Loaded";
+import type { Reading } from "../state/reading";
 
 interface Props<Row> {
   title: string;
@@ -20,23 +20,9 @@ interface Props<Row> {
   advice?: string;
 }
 
-export function textColumn<Row>(
-  title: string,
-  value: (row: Row) => string,
-  width?: number,
-): ListColumn<Row> {
-  return { title, value, width, look: "sentence", cell: (row) => <bdi>{value(row)}</bdi> };
-}
-
+/** A card that lists objects, each with its menu. */
 export function Listing<Row extends { id: string }>({ title, create, ...props }: Props<Row>) {
-  const actions: ListColumn<Row> = {
-    title: "Actions",
-    width: 52,
-    look: "actions",
-    cell: (row) => (
-      <Menu look="dots" label={`Actions for ${props.nameOf(row)}`} actions={props.actionsOf(row)} />
-    ),
-  };
+  const actions = actionsColumn(props.nameOf, props.actionsOf);
   const plural = title.toLowerCase();
   return (
     <Card title={title} flush aside={create && <ActionButton small action={create} />}>
