@@ -18,9 +18,12 @@ const MAX_PAGE = 1000;
 const READ_DEADLINE_MS = 15_000;
 /** Longer than the controller's longest call, so that its own sentence arrives first. */
 const LONG_DEADLINE_MS = 600_000;
-/** Reads that are passed on to a host. Giving up first would blame the controller for it. */
-const ASKS_A_HOST =
-  /\/hosts\/\{id\}\/|\/(samples|files|orphans|firewall|destinations|migration|readiness|candidates|reserve|what-if|balance|quorum|switches\/\{id\})$/;
+/** Reads that are passed on to a host or an estate. Giving up first would blame the controller. */
+const PASSED_ON = [
+  /\/hosts\/\{id\}\/|\/\{estate\}\/|\/stored-backups|\/(switches|backups)\/\{id\}$/,
+  /\/(samples|files|orphans|firewall|guest|logs|doctor|check|verdict|stretch|quorum)$/,
+  /\/(destinations|migration|readiness|candidates|reserve|what-if|balance)$/,
+];
 const RETRY_WINDOW_MS = 60_000;
 
 /** Who is signed in. Any reply that says otherwise clears it. */
@@ -59,7 +62,7 @@ async function send(operation: Operation, request: Fields, stop?: AbortSignal): 
   const { path, rest } = locate(operation, request);
   const headers = new Headers(inQuery ? {} : { "Content-Type": "application/json" });
   if (changes) headers.set("X-CSRF-Token", session.peek()?.csrf_token ?? "");
-  const long = changes || ASKS_A_HOST.test(routes[operation].path);
+  const long = changes || PASSED_ON.some((pattern) => pattern.test(routes[operation].path));
   const deadline = AbortSignal.timeout(long ? LONG_DEADLINE_MS : READ_DEADLINE_MS);
   let response: Response, text: string;
   try {

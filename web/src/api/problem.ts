@@ -21,6 +21,12 @@ export class ApiError extends Error {
 
 export function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
+  if (error instanceof DOMException && ["NotReadableError", "NotFoundError"].includes(error.name)) {
+    return new ApiError(
+      "failed",
+      "The file could not be read. It may have changed: choose it again.",
+    );
+  }
   reportError(error);
   return new ApiError("internal", `A fault in the web UI: ${String(error)}`);
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Table, type Column, type Order, type TableProps } from "./Table";
-import { Filter, NoMatch, PAGE_ROWS, Pager } from "./TableTools";
+import { Filter, NoMatch, PAGE_ROWS, Pager, useOffset } from "./TableTools";
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -27,8 +27,9 @@ export function ListTable<Row>(props: Props<Row>) {
   const { rows, columns, filter, tools, presorted, empty, ...table } = props;
   const first = presorted ? undefined : columns[0];
   const [text, setText] = useState("");
-  const [offset, setOffset] = useState(0);
+
   const [order, setOrder] = useState<Order>({ key: first?.title ?? "", descending: false });
+  const [offset, setOffset] = useOffset(JSON.stringify([text, order]));
 
   const wanted = text.trim().toLowerCase();
   const matches = (row: Row) =>

@@ -7,7 +7,10 @@ import "./Field.css";
 import "./Table.css";
 
 export const PAGE_ROWS = 50;
-const TYPING_MS = 150;
+/** Shorter than between two keys, so only a held key or a burst of them waits. */
+const TYPING_MS = 40;
+/** For a search that goes through a whole journal or record. */
+export const REAL_PAUSE_MS = 400;
 
 interface PagerProps {
   offset: number;
@@ -46,6 +49,12 @@ export function Pager({ offset, total, onOffset }: PagerProps) {
   );
 }
 
+/** Where a table's page begins. It goes back to the first when the filter or the order changes. */
+export function useOffset(view: string): [number, (offset: number) => void] {
+  const [page, setPage] = useState({ view, offset: 0 });
+  return [page.view === view ? page.offset : 0, (offset) => setPage({ view, offset })];
+}
+
 export function Filter(props: { label: string; value: string; onChange: (text: string) => void }) {
   return (
     <div class="filter">
@@ -63,7 +72,7 @@ export function Filter(props: { label: string; value: string; onChange: (text: s
   );
 }
 
-/** The text once typing pauses, so that the server is not asked at every key. */
+/** The text once typing pauses. */
 export function useSettled(text: string, pauseMs = TYPING_MS): string {
   const [settled, setSettled] = useState(text);
   useEffect(() => {

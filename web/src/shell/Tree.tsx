@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { readAll } from "../api/client";
 import type { Vm } from "../api/generated/records";
 import { Loaded } from "../components/Loaded";
@@ -59,21 +59,32 @@ async function readFiled(merged: boolean): Promise<Owned<Vm>[]> {
   return [...new Map((await Promise.all(lists)).flat().map((vm) => [vm.id, vm])).values()];
 }
 
-/** Only the rows in view are drawn, and only their hosts' VMs are read. */
+/** Apart from `Viewport`, so that scrolling, the cursor and the address do not make the rows anew. */
 function Rows({ inventory }: { inventory: Inventory }) {
-  const scroller = useRef<HTMLDivElement>(null);
-  const [topRow, setTopRow] = useState(0);
-  const [cursorKey, setCursorKey] = useState<string>();
   const [hostsInView, setHostsInView] = useState("");
   const merged = federated.value;
   const vms = useReading(() => readVms(hostsInView, merged), [hostsInView, merged]);
+  const rows = treeRows(inventory, vms.data);
+  return <Viewport rows={rows} vmsUnreadSince={outdatedSince(vms)} onHosts={setHostsInView} />;
+}
+
+interface ViewportProps {
+  rows: TreeRow[];
+  vmsUnreadSince: number | null;
+  onHosts: (ids: string) => void;
+}
+
+/** Only the rows in view are drawn, and only their hosts' VMs are read. */
+function Viewport({ rows, vmsUnreadSince, onHosts }: ViewportProps) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [topRow, setTopRow] = useState(0);
+  const [cursorKey, setCursorKey] = useState<string>();
   const unobservedSince = useUnobservedSince();
 
-  const rows = treeRows(inventory, vms.data);
   const first = Math.max(0, topRow - SPARE_ROWS);
   const drawn = rows.slice(first, topRow + Math.ceil(screen.height / ROW_PX) + SPARE_ROWS);
   const wanted = [...new Set(drawn.flatMap((row) => row.vmOf ?? []))].join(" ");
-  useEffect(() => setHostsInView(wanted), [wanted]);
+  useLayoutEffect(() => onHosts(wanted), [wanted, onHosts]);
 
   const folder = path.value === "/vms" && query.value.get("folder");
   const steps = path.value.split("/");
@@ -133,7 +144,7 @@ function Rows({ inventory }: { inventory: Inventory }) {
         {drawn.map((row) => (
           <UnreadSince.Provider
             key={row.key}
-            value={(row.vmOf && outdatedSince(vms)) || unobservedSince}
+            value={(row.vmOf && vmsUnreadSince) || unobservedSince}
           >
             <Row
               row={row}

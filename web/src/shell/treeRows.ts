@@ -64,30 +64,33 @@ function vmNodes(host: Host, vms: Vm[] | undefined): Node[] {
 const allFolders = (): { path: string; estates?: string[] }[] =>
   federated.value ? fleet.value.folders : (folders.value.data ?? []);
 
-/** The folders directly inside the one whose path, with a final slash, is `prefix`. */
-function folderNodes(prefix: string, filed: Vm[]): Node[] {
-  const within = (path: string) =>
-    filed.filter(({ folder }) => `${folder}/`.startsWith(`${path}/`));
-  const inside = allFolders().filter(({ path }) => path.startsWith(prefix));
-  return inside
-    .filter(({ path }) => !path.includes("/", prefix.length))
-    .map(({ path, estates }) => ({
+function folderNodes(filed: Vm[]): Node[] {
+  const subfolders = Map.groupBy(allFolders(), ({ path }) => path.replace(/\/?[^/]*$/, ""));
+  const vms = Map.groupBy(filed, ({ folder }) => folder);
+  const holdsVms = (path: string): boolean =>
+    vms.has(path) || (subfolders.get(path) ?? []).some((each) => holdsVms(each.path));
+  const inside = (parent: string): Node[] =>
+    (subfolders.get(parent) ?? []).map(({ path, estates }) => ({
       ...branch(
         `folder-${encodeURIComponent(path)}`,
-        inside.filter((each) => each.path.startsWith(`${path}/`)).length + within(path).length,
-        within(path).length > 0,
+        Number(subfolders.has(path) || vms.has(path)),
+        holdsVms(path),
         () => [
-          ...folderNodes(`${path}/`, filed),
-          ...filed
-            .filter(({ folder }) => folder === path)
-            .map((vm) => ({ key: vm.id, icon: KIND_ICONS.vm, vmOf: FILED, ...vmNode(vm) })),
+          ...inside(path),
+          ...(vms.get(path) ?? []).map((vm) => ({
+            key: vm.id,
+            icon: KIND_ICONS.vm,
+            vmOf: FILED,
+            ...vmNode(vm),
+          })),
         ],
       ),
-      label: path.slice(prefix.length),
+      label: path.split("/").at(-1)!,
       icon: Folder,
       href: folderPage(path),
       estate: estates?.join(", "),
     }));
+  return inside("");
 }
 
 const switchNodes = (clusterId: string): Node[] =>
@@ -180,7 +183,7 @@ export function treeRows({ clusters, datastores, ...own }: Inventory, vms?: Map<
     estate: ownEstate.value,
   };
   const filed = {
-    ...branch("folders", allFolders().length, true, () => folderNodes("", vms?.get(FILED) ?? [])),
+    ...branch("folders", allFolders().length, true, () => folderNodes(vms?.get(FILED) ?? [])),
     label: "Folders",
     icon: Folder,
   };

@@ -30,10 +30,14 @@ export function lookForEstates(): void {
 }
 
 async function readFleet(): Promise<Fleet> {
-  if (standalone.peek() || !(mayHaveJoined || federated.peek())) return ALONE;
+  if (standalone.peek() || !mayHaveJoined) return ALONE;
   mayHaveJoined = false;
-  const estates = await readAll(api.list_fleet_estates);
+  const estates = await readAll(api.list_fleet_estates).catch((error: unknown) => {
+    lookForEstates();
+    throw error;
+  });
   if (!estates.some(({ far }) => far)) return ALONE;
+  lookForEstates();
   const [hosts, folders] = await Promise.all([
     readAll(api.list_fleet_hosts),
     readAll(api.list_fleet_folders),

@@ -8,7 +8,14 @@ import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
 import { Badge } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
-import { Filter, NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
+import {
+  Filter,
+  NoMatch,
+  PAGE_ROWS,
+  Pager,
+  useOffset,
+  useSettled,
+} from "../../components/TableTools";
 import { useReading } from "../../state/reading";
 import { moment } from "../../text/times";
 import { bytes } from "../../text/units";
@@ -53,9 +60,9 @@ const COLUMNS: Column<Backup>[] = [
 
 /** Every restore point, or those of one VM, a page at a time. */
 export function Points({ vm }: { vm?: Vm }) {
-  const [offset, setOffset] = useState(0);
   const [text, setText] = useState("");
   const search = useSettled(text).trim() || undefined;
+  const [offset, setOffset] = useOffset(search ?? "");
   const vm_id = vm?.id;
   const reading = useReading(
     (stop) => api.list_backups({ vm_id, search, offset, limit: PAGE_ROWS }, stop),

@@ -6,7 +6,7 @@ import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
 import { Select, type Choice } from "../../components/Field";
 import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
-import { Filter, useSettled } from "../../components/TableTools";
+import { Filter, REAL_PAUSE_MS, useSettled } from "../../components/TableTools";
 import { asked, setQuery } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { count, number } from "../../text/units";
@@ -23,8 +23,6 @@ export const PRIORITIES: Choice<NonNullable<LogFilter["priority"]>>[] = [
   { value: "debug", label: "Debug and up" },
 ];
 const COUNTS = [50, 200, 1000, 5000];
-/** Each search goes through the whole journal, so it waits for a real pause. */
-const TYPING_MS = 400;
 
 interface Props {
   /** Those to offer. The address may name any other. */
@@ -38,7 +36,7 @@ export function Logs({ units, read, onRefresh }: Props) {
   const unit = asked("unit");
   const priority = PRIORITIES.find(({ value }) => value === asked("priority"))?.value ?? "info";
   const lines = COUNTS.find((each) => each === Number(asked("lines"))) ?? 200;
-  const search = useSettled(asked("search"), TYPING_MS);
+  const search = useSettled(asked("search"), REAL_PAUSE_MS);
   const logs = useSnapshot(
     (stop) => read({ unit: unit || null, priority, search: search || null, lines }, stop),
     [read, unit, priority, search, lines],

@@ -62,7 +62,11 @@ function SetFront({ now }: { now?: FrontDoorSettings }) {
 }
 
 function ShareFront({ share }: { share?: FrontDoorShare }) {
-  const estates = useReading(() => api.list_estates({}), []).data?.items ?? [];
+  const { data, error } = useReading(() => api.list_estates({}), []);
+  const estates = data?.items ?? [];
+  const whyNone = data
+    ? "No estate is managed together with this one."
+    : (error?.message ?? "The estates are being read.");
   const [chosen, setChosen] = useState(share?.id);
   const [verifiers, setVerifiers] = useState(share?.verifiers ?? false);
   const id = chosen ?? estates.find((each) => each.agreed.reach)?.id ?? "";
@@ -76,7 +80,7 @@ function ShareFront({ share }: { share?: FrontDoorShare }) {
       title="Share the front door"
       verb="Share"
       operation="share_front_door"
-      blocked={!id && "No estate is managed together with this one."}
+      blocked={!id && whyNone}
       onSubmit={() => api.share_front_door({ id, verifiers })}
     >
       <SelectField name="id" label="Estate" choices={choices} value={id} onChange={setChosen} />

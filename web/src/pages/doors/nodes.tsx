@@ -13,6 +13,7 @@ import { ListTable, type ListColumn } from "../../components/ListTable";
 import { removal } from "../../components/removal";
 import { Observed, UNKNOWN, type State } from "../../components/Status";
 import { hosts } from "../../state/inventory";
+import { count } from "../../text/units";
 import { certified } from "./shared";
 
 const STATES: Record<NodeDoor["state"], State> = {
@@ -69,7 +70,7 @@ const COLUMNS: ListColumn<NodeDoor>[] = [
   { title: "Name", width: 220, cell: (door) => door.name },
   { title: "Address", cell: (door) => door.address },
   { title: "State", cell: (door) => <Observed state={STATES[door.state]} /> },
-  { title: "Admits", look: "number", cell: (door) => `${door.admits} nodes` },
+  { title: "Admits", look: "number", cell: (door) => count(door.admits, "node") },
   { title: "Certified until", width: 190, cell: (door) => certified(door.valid_until) },
 ];
 const PROBLEM: ListColumn<NodeDoor> = {

@@ -63,7 +63,7 @@ export function RestoreBackup({ onBack }: { onBack: () => void }) {
         />
         {file && sent !== null && (
           <div class="field">
-            <Progress label="Sent" percent={(100 * sent) / file.size} />
+            <Progress label="Sent" percent={(100 * sent) / Math.max(1, file.size)} />
             <small>{sent < file.size ? "Sending." : "Checking."} Nothing has changed yet.</small>
           </div>
         )}

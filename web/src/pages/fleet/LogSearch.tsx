@@ -5,19 +5,17 @@ import { Empty } from "../../components/Empty";
 import { Select } from "../../components/Field";
 import { Refresh, Taken } from "../../components/Snapshot";
 import { Table } from "../../components/Table";
-import { Filter, useSettled } from "../../components/TableTools";
+import { Filter, REAL_PAUSE_MS, useSettled } from "../../components/TableTools";
 import { asked, setQuery } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { PRIORITIES } from "../diagnostics/Logs";
 import { LOG_COLUMNS } from "../diagnostics/LogTable";
 import { ESTATE_COLUMN, estateAsked, EstateFilter, Gaps } from "./gaps";
 
-/** Each search goes through every machine's journal, so it waits for a real pause. */
-const LOG_TYPING_MS = 600;
 const LOG_LINES = 500;
 
 export function LogSearch() {
-  const [estate_id, search] = [estateAsked(), useSettled(asked("search"), LOG_TYPING_MS)];
+  const [estate_id, search] = [estateAsked(), useSettled(asked("search"), REAL_PAUSE_MS)];
   const priority = PRIORITIES.find(({ value }) => value === asked("priority"))?.value ?? "info";
   const logs = useSnapshot(
     () => api.search_fleet_logs({ estate_id, search: search || null, priority, lines: LOG_LINES }),

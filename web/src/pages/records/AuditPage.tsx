@@ -1,5 +1,4 @@
 import { Download, Maximize2, ScrollText, ShieldCheck } from "lucide-preact";
-import { useState } from "preact/hooks";
 import { api, urlOf, type Request } from "../../api/client";
 import type { AuditEntry } from "../../api/generated/records";
 import type { Action } from "../../components/action";
@@ -12,7 +11,14 @@ import { Menu } from "../../components/Menu";
 import { Page } from "../../components/Page";
 import { Badge, type Tone } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
-import { NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
+import {
+  NoMatch,
+  PAGE_ROWS,
+  Pager,
+  REAL_PAUSE_MS,
+  useOffset,
+  useSettled,
+} from "../../components/TableTools";
 import { navigate, query } from "../../state/location";
 import { useReading } from "../../state/reading";
 import { download } from "../../state/saving";
@@ -103,10 +109,9 @@ function Entry({ entry }: { entry: AuditEntry }) {
 }
 
 export function AuditPage() {
-  const search = useSettled(query.value.toString());
+  const search = useSettled(query.value.toString(), REAL_PAUSE_MS);
   const filters = filtersOf(search);
-  const [page, setPage] = useState({ search, offset: 0 });
-  const offset = page.search === search ? page.offset : 0;
+  const [offset, setOffset] = useOffset(search);
   const reading = useReading(
     () => api.list_audit({ ...filtersOf(search), offset, limit: PAGE_ROWS }),
     [search, offset],
@@ -151,11 +156,7 @@ export function AuditPage() {
                 keyOf={({ sequence }) => sequence}
                 empty={empty}
               />
-              <Pager
-                offset={offset}
-                total={total}
-                onOffset={(offset) => setPage({ search, offset })}
-              />
+              <Pager offset={offset} total={total} onOffset={setOffset} />
             </>
           )}
         </Loaded>

@@ -90,7 +90,11 @@ function Followed({ url, problem, checked_at, issued_at, releases }: Feed) {
           rows={releases}
           columns={COLUMNS}
           keyOf={({ url }) => url}
-          empty={<p class="card-body muted">The feed lists no newer release.</p>}
+          empty={
+            <p class="card-body muted">
+              {issued_at ? "The feed lists no newer release." : "The feed has not been read."}
+            </p>
+          }
         />
       </Card>
     </div>

@@ -1,10 +1,10 @@
-import { Import } from "lucide-preact";
+import { Import, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { api, upload } from "../../../api/client";
 import type { ImportPlan, Task } from "../../../api/generated/records";
 import type { Action } from "../../../components/action";
-import { Button } from "../../../components/Button";
+import { ActionButton } from "../../../components/Button";
 import { openDialog } from "../../../components/Dialog";
 import { Waiting } from "../../../components/Loaded";
 import { Notice } from "../../../components/Notice";
@@ -84,7 +84,9 @@ function ImportVms() {
       <>
         <SentSoFar file={body} sent={sent} then="The host is converting it." />
         <div class="row">
-          <Button onClick={() => void api.cancel_task({ id: task.id })}>Stop</Button>
+          <ActionButton
+            action={{ label: "Stop", icon: X, run: () => api.cancel_task({ id: task.id }) }}
+          />
         </div>
       </>
     ) : (
