@@ -67,7 +67,8 @@ export function Shell() {
 }
 
 function Rail() {
-  const current = `/${path.value.split("/")[1]}`;
+  const slug = path.value.split("/")[1];
+  const current = `/${sections.value.find((each) => each.slug === slug)?.under ?? slug}`;
   return (
     <nav class="rail" aria-label="Sections">
       {links.value.map(({ href, label, icon: Icon, badge: Badge }) => (

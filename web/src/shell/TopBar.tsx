@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import { LogOut, Moon, Plus, Search as SearchIcon, Sun, UserRound } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { api, session } from "../api/client";
@@ -43,9 +44,12 @@ function onShortcut(event: KeyboardEvent): void {
   search();
 }
 
+const systemScheme = matchMedia("(prefers-color-scheme: dark)");
+const systemIsDark = signal(systemScheme.matches);
+systemScheme.onchange = ({ matches }) => (systemIsDark.value = matches);
+
 function ThemeSwitch() {
-  const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  const dark = theme.value === "system" ? systemIsDark : theme.value === "dark";
+  const dark = theme.value === "system" ? systemIsDark.value : theme.value === "dark";
   const other = dark ? "light" : "dark";
   return (
     <Button

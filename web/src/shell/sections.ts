@@ -56,6 +56,8 @@ interface Section {
   when?: () => boolean;
   /** Its place in the rail and in search. */
   link?: { label: string; icon: LucideIcon; badge?: ComponentType };
+  /** The slug whose link the rail marks, for one that has none. */
+  under?: string;
   /** The page at /slug, and the page of one object at /slug/id. */
   index?: ComponentType;
   object?: ComponentType<{ id: string }>;
@@ -92,9 +94,9 @@ const SECTIONS: Section[] = [
     index: OwnHostPage,
     object: OwnHostPage,
   },
-  { slug: "clusters", on: "controller", object: ClusterPage },
-  { slug: "failovers", on: "controller", object: FailoverPage },
-  { slug: "switches", on: "controller", object: SwitchPage },
+  { slug: "clusters", on: "controller", under: "hosts", object: ClusterPage },
+  { slug: "failovers", on: "controller", under: "hosts", object: FailoverPage },
+  { slug: "switches", on: "controller", under: "hosts", object: SwitchPage },
   {
     slug: "datastores",
     when: inClusters,
@@ -133,7 +135,7 @@ const SECTIONS: Section[] = [
     link: { label: "Fleet", icon: Network, badge: FarAlarmCount },
     index: FleetPage,
   },
-  { slug: "far", on: "controller", object: FarPage },
+  { slug: "far", on: "controller", under: "vms", object: FarPage },
   {
     slug: "alarms",
     when: atHome,

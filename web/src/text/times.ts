@@ -1,6 +1,9 @@
-/** The two largest units: "42 s", "3 min 5 s", "2 d 4 h". */
+import { number } from "./units";
+
+/** The two largest units: "42 s", "3 min 5 s", "2 d 4 h". From a month on, only days. */
 export function duration(seconds: number): string {
   const whole = Math.max(0, Math.round(seconds));
+  if (whole >= 30 * 86_400) return `${number(Math.floor(whole / 86_400))}\u00a0d`;
   const parts = [
     [Math.floor(whole / 86_400), "d"],
     [Math.floor(whole / 3600) % 24, "h"],

@@ -33,14 +33,15 @@ const COLUMNS: ListColumn<Member>[] = [
 export function Declarations({ cluster }: { cluster: Cluster }) {
   const { id } = cluster;
   const reading = useReading(() => api.list_declarations({ id }), [id]);
-  const declare = <ActionButton action={declareDatastore(cluster)} />;
+  const declare = <ActionButton tone="primary" action={declareDatastore(cluster)} />;
   return (
     <Loaded reading={reading}>
       {({ items }) =>
         items.length === 0 ? (
-          <Card>
+          <Card flush>
             <Empty icon={Database} title="No datastore is declared" action={declare}>
-              Declare one, and every present and future member gets it.
+              Declare one, and every present and future member gets it. Those that were added host
+              by host are under <a href="/datastores">Storage</a>.
             </Empty>
           </Card>
         ) : (

@@ -42,7 +42,7 @@ const COLUMNS: ListColumn<Datastore>[] = [
     value: (store) => datastoreState(store).label,
     cell: (store) => <Status {...datastoreState(store)} />,
   },
-  { title: "Kind", value: ({ kind }) => KINDS[kind], cell: ({ kind }) => KINDS[kind] },
+  { title: "Kind", width: 124, value: ({ kind }) => KINDS[kind], cell: ({ kind }) => KINDS[kind] },
   {
     title: "Hosts",
     value: ({ mounts }) => mounts.length,

@@ -1,6 +1,7 @@
 import { DoorOpen } from "lucide-preact";
 import { api } from "../../api/client";
 import { ActionButton } from "../../components/Button";
+import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
 import { useReading } from "../../state/reading";
@@ -25,10 +26,16 @@ export function Doors() {
               <Zones zones={zones} />
             </>
           ) : (
-            <Empty icon={DoorOpen} title="No DNS zone" action={<ActionButton action={addZone} />}>
-              Add a zone that the controller may change. Hosts can then be reached when the mesh
-              fails, and another estate can stand in at this controller's name.
-            </Empty>
+            <Card flush>
+              <Empty
+                icon={DoorOpen}
+                title="No DNS zone"
+                action={<ActionButton tone="primary" action={addZone} />}
+              >
+                Add a zone that the controller may change. Hosts can then be reached when the mesh
+                fails, and another estate can stand in at this controller's name.
+              </Empty>
+            </Card>
           )}
         </>
       )}

@@ -72,7 +72,12 @@ function Report() {
               rows={holders}
               columns={HOLDERS}
               keyOf={({ id }) => id}
-              empty={<p class="card-body muted">No estate holds reach into this one.</p>}
+              empty={
+                <p class="card-body muted">
+                  No estate holds reach into this one. That takes the consent of both to manage
+                  together.
+                </p>
+              }
             />
           </Card>
           {held.length > 0 && (

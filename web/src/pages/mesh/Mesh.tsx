@@ -156,11 +156,11 @@ function On({ mesh }: { mesh: MeshStatus }) {
 
 function Off({ mesh }: { mesh: MeshStatus }) {
   return (
-    <Card>
+    <Card flush>
       <Empty
         icon={Waypoints}
         title="The mesh is off"
-        action={<ActionButton action={configure(mesh)} />}
+        action={<ActionButton tone="primary" action={configure(mesh)} />}
       >
         It carries the controller's calls to its hosts inside WireGuard. It turns on by itself when
         a joined estate agrees on it.

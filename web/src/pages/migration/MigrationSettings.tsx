@@ -78,7 +78,11 @@ const COLUMNS: ListColumn<MemberReadiness>[] = [
     width: 190,
     cell: ({ certificate_until: until }) => (until ? moment(until * 1000) : "None"),
   },
-  { title: "Why not", look: "sentence", cell: ({ reasons }) => <Sentences of={reasons} /> },
+  {
+    title: "Why it is not ready",
+    look: "sentence",
+    cell: ({ reasons }) => <Sentences of={reasons} />,
+  },
 ];
 
 export function MigrationSettings(props: Props) {

@@ -26,7 +26,7 @@ interface Props {
 export function Charts(props: Props) {
   if (!props.machine.stale) return <Measured {...props} />;
   return props.brief ? null : (
-    <Card>
+    <Card flush>
       <Empty icon={ChartLine} title="There are no charts to show">
         The host keeps the measurements, and it is not reporting.
       </Empty>

@@ -60,9 +60,11 @@ function Followed({ url, problem, checked_at, issued_at, releases }: Feed) {
   if (url === null) {
     const follow = <ActionButton tone="primary" action={edit(null)} />;
     return (
-      <Empty icon={Rss} title="The release feed is off" action={follow}>
-        A feed is a signed file that lists releases. Fetching it sends nothing about this estate.
-      </Empty>
+      <Card flush>
+        <Empty icon={Rss} title="The release feed is off" action={follow}>
+          A feed is a signed file that lists releases. Fetching it sends nothing about this estate.
+        </Empty>
+      </Card>
     );
   }
   const buttons = [OFF, edit(url), CHECK].map((action) => (

@@ -45,7 +45,7 @@ export function Guest({ vm }: { vm: Vm }) {
   const why = whyNoAgent(vm);
   if (!why) return <Report vm={vm} />;
   return (
-    <Card>
+    <Card flush>
       <Empty
         icon={Unplug}
         title="The guest cannot be asked"
