@@ -1,19 +1,24 @@
 """applianced's pure parts, and the standalone host's lists."""
 
+import asyncio
 import json
-from uuid import UUID
+from types import SimpleNamespace
+from uuid import UUID, uuid4
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage_applianced.bus_view import busctl_arguments
+from moorage_applianced.guest_power import GuestPower
 from moorage_applianced.logs import parse_entry, without_secrets
 from moorage_applianced.network_check import judge_link
 from moorage_bridged.standalone.inventory import matching_vms
 from moorage_core.contracts.appliance import InspectBus
+from moorage_core.contracts.common import Job
 from moorage_core.contracts.fleet import ListVms, Vm
-from moorage_core.errors import Invalid
+from moorage_core.contracts.host import HostVm
+from moorage_core.errors import Busy, Invalid
 from moorage_core.passwords import new_secret
 
 as_bytes = st.lists(st.integers(0, 255))
@@ -86,3 +91,24 @@ def test_a_host_alone_sorts_and_filters_as_the_controller_does():
     assert names(search="N") == ["N2", "n9", "n10"]
     assert names(sort="vcpus", descending=True) == ["n9", "N2", "n10", "other"]
     assert names(datastore_id=UUID(int=1)) == []
+
+
+def test_more_vms_than_the_bus_takes_calls_are_all_shut_down_gently():
+    like = {"state": "running", "guest_agent": "absent", "vcpus": 1, "memory_mib": 128}
+    vms = [HostVm(id=uuid4(), name=str(n), nics=[], disks=[], **like) for n in range(200)]
+    under_way = []
+
+    async def on_the_bus(reply):
+        if len(under_way) == 128:
+            raise Busy("Too many replies are pending.")
+        under_way.append(reply)
+        await asyncio.sleep(0)
+        under_way.pop()
+        return reply
+
+    done = Job(id=uuid4(), operation="stop_vm", state="succeeded", percent=100, message="")
+    host = SimpleNamespace(
+        get_inventory=lambda _: on_the_bus(SimpleNamespace(vms=vms)),
+        stop_vm=lambda _: on_the_bus(done),
+    )
+    assert asyncio.run(GuestPower(host, 1).shut_down_in_order(vms)) == {}

@@ -20,6 +20,8 @@ class GuestPower:
         self._host = host
         self._scale = deadline_scale
         self._free = asyncio.Semaphore(_AT_ONCE)
+        # The bus refuses a client that has more than 128 calls under way.
+        self._looking = asyncio.Semaphore(_AT_ONCE)
 
     async def running(self) -> list[HostVm]:
         return [vm for vm in (await self._host.list_vms(Nothing())).vms if vm.state not in AT_REST]
@@ -74,7 +76,8 @@ class GuestPower:
     async def _state_of(self, id: VmId) -> VmState:
         """Once any saving of its memory has ended."""
         while True:
-            vm = next((each for each in await self.described() if each.id == id), None)
+            async with self._looking:
+                vm = next((each for each in await self.described() if each.id == id), None)
             if vm is None or vm.state != "suspending":
                 return vm.state if vm else "unknown"
             await asyncio.sleep(1)

@@ -121,7 +121,7 @@ def _time() -> Finding:
     with suppress(FileNotFoundError):
         # timesyncd touches this at every answer.
         age_s = time.time() - (_TIME_SERVICE / "synchronized").stat().st_mtime
-        outcome = f"An NTP server last answered {max(0, int(age_s // 60))} minutes ago."
+        outcome = f"An NTP server last answered {max(0, int(age_s // 60))} min ago."
         return "passed" if age_s < 2 * _LONGEST_NTP_POLL_S else "failed", outcome
     if _TIME_SERVICE.exists():
         return "failed", "No NTP server has answered since the time service started."

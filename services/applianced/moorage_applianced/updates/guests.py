@@ -11,6 +11,7 @@ from moorage_applianced.guest_power import RETRY_S, GuestPower
 from moorage_core.api.host import HostApi
 from moorage_core.contracts.common import Nothing, VmId
 from moorage_core.errors import Conflict, Failed, MoorageError, NotFound
+from moorage_core.listing import some_of
 from moorage_core.state import StateFile
 from moorage_core.vm_rules import delay_after, start_waves
 
@@ -38,10 +39,8 @@ class Guests:
                 "Ask for them to be stopped, to reboot all the same."
             ) from None
         if running:
-            names = sorted(vm.name for vm in running)
-            more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
             raise Conflict(
-                f"VMs are running: {', '.join(names[:_NAMED])}{more}. "
+                f"VMs are running: {some_of(sorted(vm.name for vm in running))}. "
                 "Shut them down, or ask for them to be stopped and started again."
             )
 
