@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
-from moorage_bridged.pairing import Pairing, authenticate, until_revoked
+from moorage_bridged.pairing import Pairing, answer_controller, authenticate, until_revoked
 from moorage_bridged.recovery import add_recovery_routes
 from moorage_bridged.streams import relay
 from moorage_core.api.appliance import ApplianceApi
@@ -69,10 +69,5 @@ def add_agent_routes(app: web.Application, bus: BusClient, deadline_scale: float
 
 
 def add_certificate_routes(app: web.Application, keyring: Transport) -> None:
-    async def answer(operation: Operation[Any, Any], http: web.Request) -> web.Response:
-        authenticate(server.bearer_token(http))
-        request = await server.read_request(operation, http)
-        return server.json_reply(await keyring.call(operation, request))
-
     for operation in CertificateApi.routed():
-        server.add_route(app, operation, partial(answer, operation))
+        answer_controller(app, operation, partial(keyring.call, operation))

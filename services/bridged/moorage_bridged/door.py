@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import msgspec
 from aiohttp import web
 
-from moorage_bridged.pairing import authenticate
+from moorage_bridged.pairing import answer_controller
 from moorage_core.api.doors import NodeDoorApi
 from moorage_core.api.network import NetworkApi
 from moorage_core.api.operation import Operation, Transport
@@ -58,14 +58,12 @@ class Door:
             NodeDoorApi.close_door: self._close,
         }
 
-        async def answer(operation: Operation[Any, Any], http: web.Request) -> web.Response:
-            authenticate(server.bearer_token(http))
-            request = await server.read_request(operation, http)
+        async def in_turn(answer: Callable[[Any], Awaitable[object]], request: object) -> object:
             async with self._changing:
-                return server.json_reply(await answers[operation](request))
+                return await answer(request)
 
         for operation in NodeDoorApi.routed():
-            server.add_route(app, operation, partial(answer, operation))
+            answer_controller(app, operation, partial(in_turn, answers[operation]))
 
     async def keep_up(self) -> NoReturn:
         while True:

@@ -6,14 +6,16 @@ from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
+from aiohttp import web
 
 from moorage_core.api.appliance import ApplianceApi
 from moorage_core.api.host import HostApi
-from moorage_core.api.operation import Deadline, Transport
+from moorage_core.api.operation import Deadline, Operation, Rep, Req, Transport
 from moorage_core.contracts.appliance import AdmitController
 from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.host import Pair, Paired
 from moorage_core.errors import Unauthenticated, Unavailable
+from moorage_core.http import server
 from moorage_core.pairing_record import PAIRING, Controller
 from moorage_core.passwords import hash_secret
 
@@ -27,6 +29,18 @@ def authenticate(token: str | None) -> Controller:
     if not controller.knows(hash_secret(token or "")):
         raise Unauthenticated("This host does not know that token.")
     return controller
+
+
+def answer_controller(
+    app: web.Application, operation: Operation[Req, Rep], handler: Callable[[Req], Awaitable[Rep]]
+) -> None:
+    """Adds a route that needs the controller's token."""
+
+    async def respond(http: web.Request) -> web.Response:
+        authenticate(server.bearer_token(http))
+        return server.json_reply(await handler(await server.read_request(operation, http)))
+
+    server.add_route(app, operation, respond)
 
 
 async def until_revoked(token: str | None) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
 from aiohttp import web
 
@@ -10,7 +9,7 @@ from moorage_bridged.far.entrance import Entrance
 from moorage_bridged.far.grants import Grants
 from moorage_bridged.far.guests import Guests
 from moorage_bridged.far.uses import Uses
-from moorage_bridged.pairing import authenticate
+from moorage_bridged.pairing import answer_controller
 from moorage_core.api.operation import Operation, Req
 from moorage_core.api.reach import FarHostApi as Far
 from moorage_core.api.reach import GrantsApi
@@ -55,22 +54,19 @@ def add_far_routes(app: web.Application, unit: Unit, bus: BusClient) -> Entrance
 
 
 def _add_grant_routes(app: web.Application, grants: Grants, uses: Uses) -> None:
-    def answer(
-        operation: Operation[Req, Any], handler: Callable[[Req], Awaitable[Granted | None]]
-    ) -> None:
-        async def respond(http: web.Request) -> web.Response:
-            authenticate(server.bearer_token(http))
-            request = await server.read_request(operation, http)
-            return server.json_reply(await handler(request) or Done())
+    def change(operation: Operation[Req, Done], work: Callable[[Req], Awaitable[None]]) -> None:
+        async def answer(request: Req) -> Done:
+            await work(request)
+            return Done()
 
-        server.add_route(app, operation, respond)
+        answer_controller(app, operation, answer)
 
     async def report(_: Nothing) -> Granted:
         versions = {id: grant.version for id, grant in grants.standing().items()}
         busy = bool(uses.under_way)
         return Granted(versions=versions, uses=await uses.oldest(), busy=busy)
 
-    answer(GrantsApi.get_granted, report)
-    answer(GrantsApi.grant, grants.put)
-    answer(GrantsApi.withdraw, lambda holder: grants.drop(holder.estate))
-    answer(GrantsApi.forget_uses, lambda stored: uses.forget(stored.ids))
+    answer_controller(app, GrantsApi.get_granted, report)
+    change(GrantsApi.grant, grants.put)
+    change(GrantsApi.withdraw, lambda holder: grants.drop(holder.estate))
+    change(GrantsApi.forget_uses, lambda stored: uses.forget(stored.ids))

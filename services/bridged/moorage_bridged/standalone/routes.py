@@ -150,10 +150,7 @@ def add_standalone_routes(
     gate.answer(ControllerApi.discard_upload, lambda request, _: host.discard_upload(request))
     refused = (*_ABOUT_A_CONTROLLER, *(() if keyring else ON_A_STANDALONE_HOST))
     for operation in ControllerApi.operations():
-        if operation in refused or operation.permission not in (
-            PUBLIC,
-            *_CAPABILITIES,
-        ):
+        if operation in refused or operation.permission not in (PUBLIC, *_CAPABILITIES):
             server.add_route(app, operation, _needs_controller)
     gate.require_exactly(ControllerApi.operations())
     server.add_fixed_reply(app, f"{ControllerApi.prefix}/openapi.json", controller_document())
