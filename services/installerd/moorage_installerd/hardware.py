@@ -12,6 +12,7 @@ from moorage_core.sizes import show_mib
 _ADVISED_MIB = 2048
 # The firmware and the kernel keep some of what is fitted.
 _USABLE_SHARE = 0.85
+_FOR_VMS = ("Virtualization", "Watchdog")
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 
 
@@ -40,14 +41,13 @@ def judge(hardware: Hardware, role: Role) -> list[HardwareCheck]:
     def check(subject: str, good: bool, found: str, warning: str) -> HardwareCheck:
         return HardwareCheck(subject=subject, found=found, warning="" if good else warning)
 
-    virtualization = check(
-        "Virtualization",
-        hardware.kvm,
-        "KVM works" if hardware.kvm else "none",
-        "VMs will be emulated, and very slow. Turn on VT-x or AMD-V in the firmware settings.",
-    )
-    return [
-        *([virtualization] if role == "host" else []),
+    checks = [
+        check(
+            "Virtualization",
+            hardware.kvm,
+            "KVM works" if hardware.kvm else "none",
+            "VMs will be emulated, and very slow. Turn on VT-x or AMD-V in the firmware settings.",
+        ),
         check(
             "Memory",
             hardware.memory_mib >= _ADVISED_MIB * _USABLE_SHARE,
@@ -58,7 +58,7 @@ def judge(hardware: Hardware, role: Role) -> list[HardwareCheck]:
             "Watchdog",
             hardware.watchdog,
             "found" if hardware.watchdog else "none",
-            "Failover, in a later release, will need one.",
+            "HA needs one, except for VMs on HCI or NFS 4.1.",
         ),
         check(
             "TPM 2.0",
@@ -74,3 +74,4 @@ def judge(hardware: Hardware, role: Role) -> list[HardwareCheck]:
             + (" Turning it on later needs the recovery key." if hardware.tpm else ""),
         ),
     ]
+    return [each for each in checks if role == "host" or each.subject not in _FOR_VMS]
