@@ -97,7 +97,10 @@ class Layout:
         ]
 
     def rules(self) -> str:
-        """A drop here is final. What is left is then judged by the appliance's own table."""
+        """A drop here is final. What is left is then judged by the appliance's own table.
+
+        WireGuard vouches for a source address only on its own interface, so no other may bring one.
+        """
         tunnel, segments = f'"{INTERFACE}"', f"{{ {', '.join(self.segments)} }}"
         own = f"{{ {', '.join(self.own.addresses)} }}"
         size = tcp_packet_bytes(self.plan.mtu) - _HEADERS
