@@ -1,10 +1,11 @@
 """The system bus, read-only: services, their objects, and each object's members."""
 
 import re
+from functools import partial
 
 from moorage_console.services import Services
 from moorage_console.views.display import Display
-from moorage_console.views.pages import Menu, Reader
+from moorage_console.views.pages import Menu
 from moorage_console.views.text import Alert, Line
 from moorage_core.contracts.appliance import InspectBus
 from moorage_core.errors import MoorageError
@@ -28,11 +29,12 @@ async def _browse_objects(display: Display, services: Services, service: str) ->
     tree = await services.appliance.inspect_bus(InspectBus(verb="tree", service=service))
     menu = Menu(_TITLE, [f"Objects of {service}"], _items(re.findall(r"/\S*", tree.text) or ["/"]))
     while path := await display.show(menu):
-        again: bool | None = True
-        while again:
-            request = InspectBus(verb="introspect", service=service, path=path)
-            table = await services.appliance.inspect_bus(request)
-            again = await display.show(Reader(_TITLE, [path, *_members(table.text)], live=True))
+        request = InspectBus(verb="introspect", service=service, path=path)
+        await display.read(_TITLE, f"Reading {path}...", partial(_introspect, services, request))
+
+
+async def _introspect(services: Services, request: InspectBus) -> list[Line]:
+    return [str(request.path), *_members((await services.appliance.inspect_bus(request)).text)]
 
 
 def _items(names: list[str]) -> list[tuple[str, str]]:

@@ -2,8 +2,8 @@
 
 from moorage_console.services import Services
 from moorage_console.views.display import Display
-from moorage_console.views.pages import Reader
 from moorage_console.views.quorum import quorum_page
+from moorage_console.views.text import Line
 from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.quorum import HostView, ReadView
 from moorage_core.errors import MoorageError
@@ -22,8 +22,7 @@ async def read_view(services: Services) -> HostView | MoorageError | None:
 
 
 async def show(display: Display, services: Services) -> None:
-    again: bool | None = True
-    while again:
-        display.busy("Cluster", "Reading this host's view of its cluster...")
-        lines = quorum_page(await read_view(services))
-        again = await display.show(Reader("Cluster", lines, live=True))
+    async def fetch() -> list[Line]:
+        return quorum_page(await read_view(services))
+
+    await display.read("Cluster", "Reading this host's view of its cluster...", fetch)

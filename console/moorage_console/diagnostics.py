@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from moorage_console.services import Services
 from moorage_console.views.display import Display
-from moorage_console.views.pages import Menu, Reader
+from moorage_console.views.pages import Menu
 from moorage_console.views.text import Alert, Fact, Line, column
 from moorage_core.contracts.appliance import LogEntry, NetworkCheck, ReadLogs, SystemUnit
 from moorage_core.contracts.common import Nothing
@@ -15,12 +15,12 @@ _GRAVE = ("emerg", "alert", "crit", "err")
 
 
 async def check_network(display: Display, services: Services) -> None:
-    while True:
-        display.busy("Network check", "Checking the link, gateway, DNS, time and controller...")
+    async def fetch() -> list[Line]:
         checks = (await services.appliance.check_network(Nothing())).checks
-        lines = [line for each in checks for line in (_check(each), "")]
-        if not await display.show(Reader("Network check", lines, live=True)):
-            return
+        return [line for each in checks for line in (_check(each), "")]
+
+    waiting = "Checking the link, gateway, DNS, time and controller..."
+    await display.read("Network check", waiting, fetch)
 
 
 async def read_logs(display: Display, services: Services) -> None:
@@ -35,24 +35,23 @@ async def read_logs(display: Display, services: Services) -> None:
 
 
 async def browse_units(display: Display, services: Services) -> None:
-    heading = ["Enter shows a unit's log.", "", f"  {column('UNIT', 50)} STATE"]
+    intro, columns = ["Enter shows a unit's log."], f"{column('UNIT', 50)} STATE"
     name = None
     while True:
         units = (await services.appliance.list_units(Nothing())).units
         items = [(_unit(each), each.name) for each in units]
-        if not (name := await display.show(Menu("Units", heading, items, focus=name))):
+        menu: Menu[str] = Menu("Units", intro, items, focus=name, columns=columns)
+        if not (name := await display.show(menu)):
             return
         await _page_through(display, services, name, ReadLogs(unit=name, lines=_LOG_LINES))
 
 
 async def _page_through(display: Display, services: Services, of: str, query: ReadLogs) -> None:
-    title = f"Logs (UTC): {of}"
-    while True:
-        display.busy(title, "Reading the journal...")
+    async def fetch() -> list[Line]:
         entries = (await services.appliance.read_logs(query)).entries
-        lines = [_entry(each) for each in entries] or ["The journal has no such entries."]
-        if not await display.show(Reader(title, lines, live=True, at_end=True)):
-            return
+        return [_entry(each) for each in entries] or ["The journal has no such entries."]
+
+    await display.read(f"Logs (UTC): {of}", "Reading the journal...", fetch, at_end=True)
 
 
 def _check(check: NetworkCheck) -> Line:

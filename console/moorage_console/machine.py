@@ -5,13 +5,12 @@ import asyncio
 from moorage_console.services import Services
 from moorage_console.views.display import Display
 from moorage_console.views.forms import Entry, Form
-from moorage_console.views.text import Alert, Line, column
+from moorage_console.views.text import Alert, Line
+from moorage_console.vms import running_names
 from moorage_core.contracts.appliance import ApplianceStatus
 from moorage_core.contracts.common import Done, Nothing
-from moorage_core.contracts.host import AT_REST
 from moorage_core.errors import Invalid, MoorageError, Timeout
 
-_MOST_NAMES = 9
 _GOING_DOWN_S = 240  # Less than the idle lock, which would hide the outcome.
 _ERASED = {
     "host": [
@@ -39,7 +38,8 @@ async def unpair(display: Display, services: Services) -> None:
         return
     lines: list[Line] = [
         Alert(f"The controller at {controller} loses its access to this host."),
-        "VMs keep running. To pair again, it needs this host's admin password.",
+        "VMs keep running, but HA no longer protects them.",
+        "To pair again, the controller needs this host's admin password.",
     ]
     if await display.confirm("Unpair", lines, "Unpair"):
         await services.appliance.dismiss_controller(Nothing())
@@ -75,7 +75,7 @@ async def factory_reset(display: Display, services: Services, status: ApplianceS
 
     async def send() -> Done:
         if name.text != status.hostname:
-            raise Invalid(f"Name must be {status.hostname}. Nothing was erased.")
+            raise Invalid("Name is not this machine's. Nothing was erased.")
         return await services.appliance.factory_reset(Nothing())
 
     if await display.fill(Form("Factory reset", lines, [name]), send):
@@ -86,17 +86,14 @@ async def _interrupted(services: Services, status: ApplianceStatus) -> list[Line
     if status.role == "controller":
         return ["The web UI and the API stop. VMs on the hosts keep running."]
     try:
-        vms = (await services.host.list_vms(Nothing())).vms
+        names = await running_names(services)
     except MoorageError as error:
         return [Alert(f"The VMs could not be read, and any that run may lose power. {error}")]
-    names = sorted(vm.name for vm in vms if vm.state not in AT_REST)
     if not names:
         return ["No VM is running."]
-    shown = [column(each, 22).rstrip() for each in names[:_MOST_NAMES]]
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     return [
         Alert("These VMs are shut down first. Any that takes over 2 minutes loses power:"),
-        ", ".join(shown) + more,
+        names,
     ]
 
 

@@ -26,7 +26,11 @@ async def manage(display: Display, services: Services) -> None:
 
 async def _wants_change(display: Display, services: Services, now: Management) -> bool:
     def lines(now: Management) -> list[Line]:
-        source = "this console" if now.confirmed else "boot credentials, or the defaults"
+        source = (
+            "this console, or the installer"
+            if now.confirmed
+            else "boot credentials, or the defaults"
+        )
         behind = [] if now.applied else [Alert("The stored settings are not applied yet.")]
         return [*observed_lines(now.observed), Fact("Set by", [source]), *behind]
 
@@ -72,7 +76,7 @@ async def _count_down(display: Display, services: Services, change: PendingChang
             return
         banner = Banner(f"These settings undo themselves in {now.pending.remaining_s} s.")
         advice = "Keep them once you have reached this machine from another."
-        page.update([banner, "", *observed_lines(now.observed), "", advice])
+        page.update([banner, advice, "", *observed_lines(now.observed)])
 
     items = [("Undo them now", False), ("Keep these settings", True)]
     page = Menu(_TITLE, ["Applying..."], items, escape="undo")

@@ -20,7 +20,7 @@ from moorage_console.services import Services
 from moorage_console.views.display import Display
 from moorage_console.views.pages import Menu, Notice
 from moorage_console.views.summary import summary, unread_summary
-from moorage_console.views.text import Alert
+from moorage_console.views.text import Alert, column
 from moorage_core.concurrency import until_one_ends
 from moorage_core.contracts.appliance import ApplianceStatus
 from moorage_core.contracts.common import Nothing
@@ -35,6 +35,20 @@ Action = Callable[[Display, Services], Awaitable[None]]
 _REFRESH_S, _REFRESH_TROUBLED_S = 15, 3
 # Not at once, or noise on a serial line would keep applianced busy.
 _AFTER_A_KEY_S = 0.5
+_PURPOSES = {
+    "Management network": "This machine's NIC, VLAN and addresses",
+    "Network check": "Test the link, gateway, DNS and time",
+    "Password": "Change your own, on this machine",
+    "Web admin recovery": "When nobody can get into the web UI",
+    "Virtual machines": "Start and stop them",
+    "Cluster": "Which other hosts answer this one",
+    "Logs": "The newest entries of the journal",
+    "Units": "Each service's state and log",
+    "Bus browser": "Look inside the services, read-only",
+    "Updates": "Change to a staged release, or go back",
+    "Unpair": "Leave the controller",
+    "Factory reset": "Erase this machine's settings and data",
+}
 
 
 class Console:
@@ -112,7 +126,11 @@ class Console:
             "Shut down": partial(machine.shut_down, status=status),
             "Factory reset": partial(machine.factory_reset, status=status),
         }
-        items = [(label, label) for label, action in actions.items() if action]
+        items = [
+            (column(label, 22) + _PURPOSES.get(label, ""), label)
+            for label, action in actions.items()
+            if action
+        ]
         menu = Menu("", [f"Signed in as {user.name}."], items, escape="sign out")
         log.info("%s signed in", user.name)
         try:

@@ -2,19 +2,19 @@
 
 import asyncio
 
+from moorage_console.jobs import follow
 from moorage_console.services import Services
 from moorage_console.views.display import Display
-from moorage_console.views.pages import Menu, Notice
-from moorage_console.views.text import Alert, Fact, Line, column
+from moorage_console.views.pages import Menu
+from moorage_console.views.text import Alert, Fact, Line, shortened
+from moorage_console.vms import running_names
 from moorage_core.contracts.appliance import ApplianceStatus
-from moorage_core.contracts.common import Job, Nothing, WaitForJob
-from moorage_core.contracts.host import AT_REST
+from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.updates import SwitchRelease, UpdateStatus
-from moorage_core.errors import MoorageError, error_from_code
+from moorage_core.errors import MoorageError
 
 _TITLE = "Updates"
 _REFRESH_S = 2
-_MOST_NAMES = 9
 _LONGEST_REASON = 240
 _ACTIVATE, _ROLL_BACK, _DISCARD = "Activate", "Roll back", "Discard"
 
@@ -38,12 +38,12 @@ def describe(status: UpdateStatus) -> list[Line]:
         Fact("Staged", [status.staged_version or "none"]),
         Fact("Previous", [status.previous_version or "none"]),
         Fact("Secure Boot", ["on" if status.secure_boot else "off"]),
-        Fact("State", ["encrypted" if status.state_encrypted else "not encrypted"]),
+        Fact("Settings", ["encrypted" if status.state_encrypted else "not encrypted"]),
         Fact("Trusted keys", [", ".join(status.trusted_key_ids) or "none"]),
         "",
     ]
     if failure := status.last_failure:
-        reason = column(failure.reason, _LONGEST_REASON).rstrip()
+        reason = shortened(failure.reason, _LONGEST_REASON)
         lines.append(Alert(f"{failure.version} failed its trial. {reason}"))
     if status.unsupported:
         return [*lines, status.unsupported]
@@ -51,6 +51,8 @@ def describe(status: UpdateStatus) -> list[Line]:
         return [*lines, f"Rebooting into {status.next_version}..."]
     if job := status.job:
         return [*lines, f"In progress ({job.percent}%): {job.message}"]
+    if status.staged_version:
+        return [*lines, f"Activating {status.staged_version} reboots this machine into it."]
     return [*lines, "Upload a release in the web UI, or with `moorage update upload`."]
 
 
@@ -93,7 +95,9 @@ async def _reboot(
     stop_vms, interrupted = await _interrupted(services, machine)
     if await display.confirm(_TITLE, [*lines, "", *interrupted], action):
         begin = services.appliance.activate_update if forward else services.appliance.roll_back
-        await _follow(display, services, await begin(SwitchRelease(stop_vms=stop_vms)))
+        job = await begin(SwitchRelease(stop_vms=stop_vms))
+        get_job = services.appliance.get_update_job
+        await follow(display, _TITLE, "Preparing to reboot...", job, get_job)
 
 
 async def _interrupted(services: Services, machine: ApplianceStatus) -> tuple[bool, list[Line]]:
@@ -101,26 +105,9 @@ async def _interrupted(services: Services, machine: ApplianceStatus) -> tuple[bo
     if machine.role == "controller":
         return False, ["The web UI and the API stop. VMs on the hosts keep running."]
     try:
-        vms = (await services.host.list_vms(Nothing())).vms
+        names = await running_names(services)
     except MoorageError as error:
         return True, [Alert(f"The VMs could not be read, and any that run are stopped. {error}")]
-    running = [vm for vm in vms if vm.state not in AT_REST]
-    names = sorted(column(vm.name, 22).rstrip() for vm in running)
     if not names:
         return False, ["No VM is running."]
-    if unnamed := len(names[_MOST_NAMES:]):
-        names[_MOST_NAMES:] = [f"and {unnamed} more"]
-    return True, [Alert("These VMs are shut down, and started again after:"), ", ".join(names)]
-
-
-async def _follow(display: Display, services: Services, job: Job) -> None:
-    async def wait() -> None:
-        now = await services.appliance.get_update_job(WaitForJob(id=job.id, wait_s=1))
-        if now.error:
-            raise error_from_code(now.error.code, now.error.detail)
-        page.update(["Preparing to reboot...", now.message])
-        if now.state != "running":
-            page.finish(True)
-
-    page = Notice(_TITLE, "Any key stops waiting, and the work goes on", ["Preparing to reboot..."])
-    await display.show(page, wait)
+    return True, [Alert("These VMs are shut down, and started again after:"), names]

@@ -2,13 +2,14 @@
 
 import asyncio
 
+from moorage_console.jobs import follow
 from moorage_console.services import Services
 from moorage_console.views.display import Display
-from moorage_console.views.pages import Menu, Notice
-from moorage_console.views.text import Alert, Fact, Line, column
-from moorage_core.contracts.common import Job, Nothing, VmId, WaitForJob
-from moorage_core.contracts.host import HaltVm, HostVm, VmJob
-from moorage_core.errors import error_from_code
+from moorage_console.views.pages import Menu
+from moorage_console.views.text import Alert, Fact, Line, column, shortened
+from moorage_core.contracts.common import Nothing, VmId
+from moorage_core.contracts.host import AT_REST, HaltVm, HostVm, VmJob
+from moorage_core.listing import some_of
 from moorage_core.sizes import show_mib
 
 _TITLE = "Virtual machines"
@@ -16,6 +17,7 @@ _REFRESH_S = 2
 _START, _RESUME, _SHUT_DOWN, _POWER_OFF = "Start", "Resume", "Shut down", "Power off"
 _OFFERED = {
     "stopped": [_START],
+    "crashed": [_POWER_OFF],
     **{state: [_RESUME, _POWER_OFF] for state in ("paused", "suspended", "sleeping")},
 }
 
@@ -25,6 +27,12 @@ async def browse(display: Display, services: Services) -> None:
     while vm := await _choose(display, services, id):
         id = vm.id
         await _power(display, services, vm)
+
+
+async def running_names(services: Services) -> str:
+    """Of the VMs that a reboot would interrupt. Empty if there are none."""
+    running = [vm for vm in await _list(services) if vm.state not in AT_REST]
+    return some_of([shortened(vm.name, 22) for vm in running])
 
 
 async def _list(services: Services) -> list[HostVm]:
@@ -37,8 +45,10 @@ async def _choose(display: Display, services: Services, focus: VmId | None) -> H
 
     async def read() -> None:
         vms[:] = await _list(services)
-        heading = f"  {column('NAME', 42)} {'STATE':10} {'CPUS':>4} {'MEMORY':>10}"
-        page.update([heading if vms else "This host has no VMs. Create one in the web UI."])
+        if vms:
+            page.update([], f"{column('NAME', 42)} {'STATE':10} {'CPUS':>4} {'MEMORY':>10}")
+        else:
+            page.update(["This host has no VMs. Create one in the web UI."])
         page.offer([(_row(vm), vm.id) for vm in vms], page.focused or focus)
 
     async def refresh() -> None:
@@ -68,17 +78,4 @@ async def _power(display: Display, services: Services, vm: HostVm) -> None:
         job = await services.host.start_vm(VmJob(id=vm.id))
     else:
         job = await services.host.stop_vm(HaltVm(id=vm.id, force=action == _POWER_OFF))
-    await _follow(display, services, job, f"{action} {vm.name}")
-
-
-async def _follow(display: Display, services: Services, job: Job, what: str) -> None:
-    async def wait() -> None:
-        now = await services.host.get_job(WaitForJob(id=job.id, wait_s=1))
-        if now.error:
-            raise error_from_code(now.error.code, now.error.detail)
-        page.update([f"{what}...", now.message])
-        if now.state != "running":
-            page.finish(True)
-
-    page = Notice(_TITLE, "Any key stops waiting, and the work goes on", [f"{what}..."])
-    await display.show(page, wait)
+    await follow(display, _TITLE, f"{action} {vm.name}...", job, services.host.get_job)

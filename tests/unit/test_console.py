@@ -1,5 +1,6 @@
 """The console's views: they fit 80x24, take any key, and pass on no control code."""
 
+import asyncio
 import os
 import re
 
@@ -8,11 +9,12 @@ import urwid
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from moorage_console.views.display import Display
 from moorage_console.views.network_form import NetworkForm, settings_like
-from moorage_console.views.pages import Menu, Reader
+from moorage_console.views.pages import Menu, Notice, Reader
 from moorage_console.views.summary import summary
 from moorage_console.views.terminal import Terminal
-from moorage_console.views.text import Alert, Fact, column
+from moorage_console.views.text import Alert, Fact, column, shortened
 from moorage_core.contracts.appliance import ApplianceStatus
 from moorage_core.contracts.network import (
     HardwareNic,
@@ -103,3 +105,62 @@ def test_a_serial_terminal_gets_ascii_at_80x24(monkeypatch):
         terminal.write("a\u011b界b")
         terminal.flush()
         assert (line.read(100), terminal.get_cols_rows()) == (b"a???b", (80, 24))
+
+
+def test_a_shortened_name_keeps_the_end_that_tells_it_from_others():
+    assert shortened("database-replica-12", 12) == "datab...a-12"
+    assert column("数据库" * 5, 12) == "数据...据库 "
+
+
+def test_a_notice_that_is_cut_off_scrolls_and_keeps_its_place():
+    lines = [f"line {n}" for n in range(30)]
+    page = Notice("", "", lines)
+    page.press(BODY, "page down")
+    page.update(lines)
+    assert (page.finished, drawn(page)[-1].strip()) == (False, "line 29")
+    page.update(["short"])
+    page.press(BODY, "down")
+    assert page.finished
+
+
+class Paper:
+    """A terminal that keeps what was last drawn, and presses Enter."""
+
+    def __init__(self, size):
+        self.get_cols_rows = lambda: size
+
+    def start(self): ...
+
+    def clear(self): ...
+
+    def hook_event_loop(self, _, on_keys):
+        self._on_keys = on_keys
+
+    def draw_screen(self, _, canvas):
+        self.rows = [row.decode().strip() for row in canvas.text]
+        self._on_keys(["enter"], [])
+
+
+def shown(page, size):
+    async def show():
+        display = Display(paper)
+        display.heading = "Moorage host: " + "a" * 64
+        await display.show(page)
+
+    paper = Paper(size)
+    asyncio.run(show())
+    return paper.rows
+
+
+@pytest.mark.parametrize(("items", "more"), [(19, False), (20, True)])
+def test_the_bars_keep_the_title_and_say_when_there_is_more(items, more):
+    rows = shown(Menu("Units", ["Intro"], [(str(n), n) for n in range(items)]), (80, 24))
+    assert rows[0].endswith("a - Units")
+    assert rows[-1].endswith("More below") == more
+
+
+@pytest.mark.parametrize("size", [(10, 2), (20, 3), (20, 4), (200, 60)])
+def test_a_terminal_of_any_size_is_drawn(size):
+    lines = [Fact("Name", ["a long value " * 9])] * 9
+    for page in (Notice("A", "", lines), Reader("A", lines), Menu("A", lines, [("a", 1)])):
+        assert len(shown(page, size)) == size[1]

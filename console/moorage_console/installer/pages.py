@@ -25,8 +25,9 @@ class DiskMenu(Menu[InstallDisk | str]):
         items: list[tuple[str, InstallDisk | str]] = [(_row(each), each) for each in ordered]
         ask: Line = "Choose the disk to install on." if usable else Alert("No disk can be used.")
         focus = next((each for each in disks if each.id == focus_id), None)
-        super().__init__("Disk", [ask], [*items, ("Look again", "again")], focus=focus)
-        self._frame.header = draw_all([ask, "", "  " + _cells("Model", "Serial", "Size", "Holds")])
+        columns = _cells("MODEL", "SERIAL", "SIZE", "HOLDS") if disks else ""
+        items.append(("Look again", "again"))
+        super().__init__("Disk", [ask], items, focus=focus, columns=columns)
         self._detail()
 
     def press(self, size: Size, key: str) -> None:

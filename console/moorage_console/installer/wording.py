@@ -1,6 +1,6 @@
 """What the installer's pages say."""
 
-from moorage_console.views.text import Alert, Banner, Fact, Line, column
+from moorage_console.views.text import Alert, Banner, Fact, Line, at_most, shortened, url_at
 from moorage_core.contracts.appliance import ADMIN
 from moorage_core.contracts.installer import (
     KEYBOARDS,
@@ -36,13 +36,11 @@ def hardware(machine: Machine) -> list[Line]:
 
 
 def disk_facts(disk: InstallDisk, *, most: int) -> list[Line]:
-    contents = disk.contents or ["no partition and no file system that is known"]
-    if len(contents) > most:
-        contents = [*contents[: most - 1], f"and {len(contents) - most + 1} more"]
+    contents = at_most(disk.contents, most) or ["no partition and no file system that is known"]
     return [
         Fact("Disk", [f"{disk.model or 'no model'}, {show_mib(disk.size_mib)}, {disk.path}"]),
         Fact("Serial", [disk.serial or "none"]),
-        Fact("Holds", [column(each, _VALUE_COLUMNS) for each in contents]),
+        Fact("Holds", [shortened(each, _VALUE_COLUMNS) for each in contents]),
     ]
 
 
@@ -69,7 +67,7 @@ def review(request: Install, disk: InstallDisk, machine: Machine) -> list[Line]:
         return {"static": static, "dhcp": "DHCP", "auto": "automatic"}.get(mode, mode)
 
     def servers(given: list[str]) -> list[str]:
-        return [column(" ".join(given) or "as offered", _VALUE_COLUMNS)]
+        return [shortened(" ".join(given) or "as offered", _VALUE_COLUMNS)]
 
     spared = ", EXCEPT ITS DATASTORES" if request.keep_datastores else ""
     vlan = f"VLAN {network.vlan}" if network.vlan else "untagged"
@@ -96,8 +94,7 @@ def progress(now: InstallProgress) -> list[Line]:
 
 
 def installed(now: InstallProgress) -> list[Line]:
-    hosts = [each.partition("/")[0] for each in now.addresses]
-    urls = [f"https://[{each}]/" if ":" in each else f"https://{each}/" for each in hosts]
+    urls = [url_at(each) for each in now.addresses]
     lines: list[Line] = [
         "Moorage is installed.",
         "",

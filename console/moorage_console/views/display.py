@@ -10,7 +10,7 @@ import urwid
 from moorage_console.views.forms import Form
 from moorage_console.views.pages import Menu, Notice, Page, Reader, Size
 from moorage_console.views.terminal import Terminal
-from moorage_console.views.text import Line, harmless
+from moorage_console.views.text import Line, harmless, shortened
 from moorage_core.concurrency import until_one_ends
 from moorage_core.errors import MoorageError
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 _WAIT = "Please wait"
 _REDRAW_KEYS = ("ctrl l", "window resize")
 _BARS_ROWS, _MARGIN_COLUMNS = 3, 2
+_LEAST_HEADING_COLUMNS = 24
 
 
 class Display:
@@ -42,8 +43,7 @@ class Display:
                 if self._keys.empty():
                     self._draw()
                 key = await self._keys.get()
-                columns, rows = self._terminal.get_cols_rows()
-                page.press((columns - _MARGIN_COLUMNS, rows - _BARS_ROWS), key)
+                page.press(self._page_size(), key)
 
         async def refresh() -> None:
             while meanwhile and not page.finished:
@@ -68,6 +68,20 @@ class Display:
 
     async def tell(self, title: str, *lines: Line) -> None:
         await self.show(Reader(title, lines))
+
+    async def read(
+        self,
+        title: str,
+        waiting: str,
+        fetch: Callable[[], Awaitable[Sequence[Line]]],
+        *,
+        at_end: bool = False,
+    ) -> None:
+        """Shows what `fetch` brings, and again at each refresh."""
+        while True:
+            self.busy(title, waiting)
+            if not await self.show(Reader(title, await fetch(), live=True, at_end=at_end)):
+                return
 
     async def confirm(self, title: str, lines: Sequence[Line], action: str) -> bool:
         return bool(await self.show(Menu(title, lines, [("Cancel", False), (action, True)])))
@@ -95,13 +109,22 @@ class Display:
                 with suppress(asyncio.QueueFull):
                     self._keys.put_nowait(key)
 
+    def _page_size(self) -> Size:
+        columns, rows = self._terminal.get_cols_rows()
+        return columns - _MARGIN_COLUMNS, rows - _BARS_ROWS
+
     def _draw(self, hints: str = "") -> None:
-        page = self._page
-        top = " - ".join(filter(None, (self.heading, page.title)))
+        page, inside = self._page, self._page_size()
+        # A long name of the machine gives way to the page's title.
+        title = f" - {page.title}" if page.title else ""
+        top = shortened(self.heading, max(inside[0] - len(title), _LEAST_HEADING_COLUMNS)) + title
+        hints = hints or page.hints
+        if "bottom" in page.hidden_ends(inside):
+            hints += "   More below".rjust(inside[0] - len(hints))
         frame = urwid.Frame(
             urwid.Padding(page, left=1, right=1),
             header=urwid.Pile([_bar(top), urwid.Divider()]),
-            footer=_bar(hints or page.hints),
+            footer=_bar(hints),
         )
         size: Size = self._terminal.get_cols_rows()
         self._terminal.draw_screen(size, frame.render(size, focus=True))

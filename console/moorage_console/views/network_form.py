@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from moorage_console.views.forms import Choice, Entry, Form
-from moorage_console.views.text import Alert, Fact, Line
+from moorage_console.views.text import Alert, Fact, Line, at_most
 from moorage_core.contracts.network import (
     ChangeManagement,
     HardwareNic,
@@ -35,7 +35,7 @@ class NetworkForm(Form):
     ) -> None:
         self._nic = Choice(
             "NIC",
-            [(_nic(each), each.mac) for each in nics],
+            [(f"{_nic(nic)} ({n} of {len(nics)})", nic.mac) for n, nic in enumerate(nics, 1)],
             now.nic,
             help="A NIC is known by its permanent address, whatever it is named later.",
         )
@@ -109,7 +109,7 @@ def observed_lines(seen: ObservedManagement | None) -> list[Line]:
     return [
         Fact("NIC", [_nic(seen.nic) if seen.nic else Alert("none")]),
         Fact("VLAN", [str(seen.vlan or "untagged")]),
-        Fact("Addresses", addresses[:4] or [Alert("none")]),
+        Fact("Addresses", at_most(addresses, 3) or [Alert("none")]),
         Fact("Gateways", [" ".join(seen.gateways) or "none"]),
         Fact("DNS servers", [" ".join(seen.dns) or "none"]),
         Fact("NTP servers", [" ".join(seen.ntp) or "none"]),

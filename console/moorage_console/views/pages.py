@@ -9,6 +9,7 @@ from moorage_console.views.text import Line, draw, draw_all, harmless
 
 T = TypeVar("T")
 Size = tuple[int, int]
+_SCROLL_KEYS = ("up", "down", "page up", "page down")
 
 
 class Page(urwid.WidgetWrap, Generic[T]):
@@ -24,6 +25,10 @@ class Page(urwid.WidgetWrap, Generic[T]):
     def finish(self, result: T | None) -> None:
         self.finished, self.result = True, result
 
+    def hidden_ends(self, size: Size) -> set[str]:
+        """Which of `top` and `bottom` are out of sight."""
+        return _hidden_ends(self._w, size) if isinstance(self._w, urwid.ListBox) else set()
+
     def press(self, size: Size, key: str) -> None:
         if key == "esc":
             self.finish(None)
@@ -32,17 +37,20 @@ class Page(urwid.WidgetWrap, Generic[T]):
 
 
 class Notice(Page[bool]):
-    """Any key finishes it. Its result says whether that was Enter."""
+    """Any key that does not scroll it finishes it. Its result says whether that was Enter."""
 
     def __init__(self, title: str, hints: str, lines: Sequence[Line]) -> None:
-        super().__init__(title, hints, urwid.SolidFill())
+        super().__init__(title, hints, urwid.ListBox(urwid.SimpleListWalker([])))
         self.update(lines)
 
     def update(self, lines: Sequence[Line]) -> None:
-        self._w = urwid.Filler(draw_all(lines), valign="top")
+        self._w.body[:] = map(draw, lines)
 
     def press(self, size: Size, key: str) -> None:
-        self.finish(key == "enter")
+        if key in _SCROLL_KEYS and self.hidden_ends(size):
+            super().press(size, key)
+        else:
+            self.finish(key == "enter")
 
 
 class Reader(Page[bool]):
@@ -77,13 +85,14 @@ class Menu(Page[T]):
         *,
         focus: T | None = None,
         escape: str | None = "back",
+        columns: str = "",
     ) -> None:
         self._items: Sequence[tuple[str, T]] = []
         self._rows = urwid.ListBox(urwid.SimpleListWalker([]))
         self._frame = urwid.Frame(self._rows)
         hints = "Up/Down move   Enter choose" + (f"   Esc {escape}" if escape else "")
         super().__init__(title, hints, self._frame)
-        self.update(intro)
+        self.update(intro, columns)
         self.offer(items, focus)
 
     @property
@@ -98,8 +107,15 @@ class Menu(Page[T]):
             if focus is not None and focus in values:
                 self._rows.body.set_focus(values.index(focus))
 
-    def update(self, intro: Sequence[Line]) -> None:
-        self._frame.header = draw_all([*intro, ""]) if intro else None
+    def update(self, intro: Sequence[Line], columns: str = "") -> None:
+        """`columns` heads the items."""
+        lines = [*intro, ""] if intro else []
+        lines += [f"  {columns}"] if columns else []
+        self._frame.header = draw_all(lines) if lines else None
+
+    def hidden_ends(self, size: Size) -> set[str]:
+        taken, _ = self._frame.frame_top_bottom(size, focus=True)
+        return _hidden_ends(self._rows, (size[0], size[1] - sum(taken)))
 
     def press(self, size: Size, key: str) -> None:
         if key == "enter":
@@ -133,3 +149,7 @@ class _Row(urwid.Text):
 
 def _row(label: str) -> urwid.Widget:
     return urwid.AttrMap(_Row(harmless(label), wrap="clip"), None, "focus")
+
+
+def _hidden_ends(rows: urwid.ListBox, size: Size) -> set[str]:
+    return {"top", "bottom"} - set(rows.ends_visible(size, focus=True))

@@ -1,7 +1,7 @@
 """What anyone at the machine may see, before sign-in."""
 
 from moorage_console.views.quorum import quorum_fact
-from moorage_console.views.text import Alert, Banner, Fact, Line
+from moorage_console.views.text import Alert, Banner, Fact, Line, at_most, url_at
 from moorage_core.contracts.appliance import ApplianceStatus
 from moorage_core.contracts.host import HostFacts
 from moorage_core.contracts.quorum import HostView
@@ -17,18 +17,20 @@ def summary(
     cluster: HostView | MoorageError | None = None,
 ) -> list[Line]:
     lines: list[Line] = []
+    if not status.has_users:
+        lines += [Alert("This machine has no password yet. Press Enter to set one."), ""]
     if isinstance(host, HostFacts) and host.accelerator != "kvm":
         lines += [
             Banner("NO KVM: VMs on this host are emulated, and very slow."),
             Banner("Turn on VT-x or AMD-V in the firmware settings."),
             "",
         ]
-    urls = [_url(each) for each in status.addresses]
-    problems = [Alert(each) for each in _at_most(status.problems, _MOST_PROBLEMS)]
+    urls = [url_at(each) for each in status.addresses]
+    problems = [Alert(each) for each in at_most(status.problems, _MOST_PROBLEMS)]
     lines += [
         Fact("Name", [status.hostname]),
         Fact("Version", [f"Moorage {status.role} {status.version}"]),
-        Fact("Address", _at_most(urls, _MOST_ADDRESSES) or [Alert("none")]),
+        Fact("Address", at_most(urls, _MOST_ADDRESSES) or [Alert("none")]),
         Fact("Certificate", _fingerprint(status.fingerprint)),
     ]
     if status.role == "host":
@@ -38,8 +40,6 @@ def summary(
     if isinstance(host, MoorageError):
         lines.append(Fact("KVM", [Alert(f"could not be read. {host}")]))
     lines.append(Fact("Health", problems or ["good"]))
-    if not status.has_users:
-        lines += ["", Alert("This machine has no password yet. Press Enter to set one.")]
     return lines
 
 
@@ -47,18 +47,7 @@ def unread_summary(error: MoorageError) -> list[Line]:
     return [Alert(f"This machine's status could not be read. {error}"), "", "Trying again."]
 
 
-def _url(address: str) -> str:
-    host = address.partition("/")[0]
-    return f"https://[{host}]/" if ":" in host else f"https://{host}/"
-
-
 def _fingerprint(text: str | None) -> list[str | Alert]:
     if text is None:
         return [Alert("could not be read: nothing answers on the HTTPS port")]
     return [text[:_HALF_A_FINGERPRINT], f"{text[_HALF_A_FINGERPRINT:]}  SHA-256"]
-
-
-def _at_most(texts: list[str], most: int) -> list[str]:
-    if len(texts) <= most:
-        return texts
-    return [*texts[: most - 1], f"and {len(texts) - most + 1} more"]

@@ -44,13 +44,32 @@ def harmless(text: str) -> str:
     )
 
 
+def shortened(text: str, columns: int) -> str:
+    """It loses its middle, since names and serials often differ only at the end."""
+    text = harmless(text)
+    if _width(text) <= columns:
+        return text
+    room = columns - len("...")
+    head, _ = urwid.calc_text_pos(text, 0, len(text), room - room // 2)
+    tail, _ = urwid.calc_text_pos(text[::-1], 0, len(text), room // 2)
+    return f"{text[:head]}...{text[len(text) - tail :]}"
+
+
 def column(text: str, columns: int) -> str:
     """Exactly so wide on the screen, where a letter may take two columns."""
-    text = harmless(text)
-    if urwid.calc_width(text, 0, len(text)) > columns:
-        end, _ = urwid.calc_text_pos(text, 0, len(text), columns - 3)
-        text = text[:end] + "..."
-    return text + " " * (columns - int(urwid.calc_width(text, 0, len(text))))
+    text = shortened(text, columns)
+    return text + " " * (columns - _width(text))
+
+
+def at_most(texts: Sequence[str], most: int) -> list[str]:
+    if len(texts) <= most:
+        return list(texts)
+    return [*texts[: most - 1], f"and {len(texts) - most + 1} more"]
+
+
+def url_at(address: str) -> str:
+    host = address.partition("/")[0]
+    return f"https://[{host}]/" if ":" in host else f"https://{host}/"
 
 
 def draw(line: Line) -> urwid.Widget:
@@ -67,3 +86,7 @@ def draw(line: Line) -> urwid.Widget:
 
 def draw_all(lines: Sequence[Line]) -> urwid.Widget:
     return urwid.Pile([draw(each) for each in lines])
+
+
+def _width(text: str) -> int:
+    return int(urwid.calc_width(text, 0, len(text)))
