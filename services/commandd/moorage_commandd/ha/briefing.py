@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import time
 from functools import partial
 
@@ -14,6 +13,7 @@ from moorage_commandd.database import Queries
 from moorage_commandd.ha import own_vm, settings
 from moorage_commandd.ha.restarts import Restarts
 from moorage_commandd.links import Link
+from moorage_commandd.looping import repeat
 from moorage_commandd.poller import POLL_INTERVAL_S, Poller
 from moorage_commandd.quorum.rounds import Rounds
 from moorage_core.api.leases import LeaseApi
@@ -21,10 +21,7 @@ from moorage_core.contracts.availability import HaSettings
 from moorage_core.contracts.common import ClusterId, HostId
 from moorage_core.contracts.host import Inventory
 from moorage_core.contracts.leases import MAX_MEMBERS, HaConfig, KeptController
-from moorage_core.failures import as_moorage_error
 from moorage_core.service import Unit
-
-log = logging.getLogger(__name__)
 
 _RETRY_S = 2
 _FIND_AGAIN_S = 10
@@ -61,12 +58,7 @@ class Briefing:
         self._measures: dict[HostId, set[tuple[str, str]]] = {}
 
     async def keep_up(self) -> None:
-        while True:
-            try:
-                await self.brief()
-            except Exception as raised:
-                log.warning("Hosts were not told of HA: %s", as_moorage_error(raised))
-            await asyncio.sleep(POLL_INTERVAL_S)
+        await repeat("Hosts were not told of HA", self.brief, POLL_INTERVAL_S)
 
     async def brief(self) -> dict[HostId, HaConfig]:
         """Begins to tell those that differ, and returns what each is to have."""

@@ -13,6 +13,7 @@ from moorage_commandd import audit
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory.sites import Site, all_sites
 from moorage_commandd.links import Link, Links
+from moorage_commandd.looping import repeat
 from moorage_commandd.mobility.authority import Authority
 from moorage_commandd.mobility.cpus import Cpus
 from moorage_commandd.mobility.papers import Papers
@@ -76,19 +77,9 @@ class Enrolment:
         return ""
 
     async def keep_up(self) -> None:
-        while True:
-            self._poller.stirred.clear()
-            try:
-                fleet = await all_sites(self._database)
-                papers = self.papers(fleet)
-                self._traffic.limit(fleet)
-                for site in fleet:
-                    self._attend(site, papers, hurried=False)
-            except Exception as raised:
-                log.warning("Migration peers were not looked after: %s", as_moorage_error(raised))
-            # Certificates age, and pauses end, with nothing to report it.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._poller.stirred.wait(), POLL_INTERVAL_S)
+        # Certificates age, and pauses end, with nothing to report it.
+        subject = "Migration peers were not looked after"
+        await repeat(subject, self._attend_all, POLL_INTERVAL_S, self._poller.stirred)
 
     async def hurry(self, ids: Collection[HostId]) -> None:
         """Gives these hosts what they lack now, and waits a moment for it to be in force."""
@@ -103,6 +94,13 @@ class Enrolment:
                         return
                     await asyncio.wait(filter(None, begun))
                     await asyncio.sleep(pause_s)
+
+    async def _attend_all(self) -> None:
+        fleet = await all_sites(self._database)
+        papers = self.papers(fleet)
+        self._traffic.limit(fleet)
+        for site in fleet:
+            self._attend(site, papers, hurried=False)
 
     def _attend(self, site: Site, papers: Papers, *, hurried: bool) -> asyncio.Task[None] | None:
         if site.mobility is None or not site.answers:

@@ -8,6 +8,7 @@ from moorage_commandd.database import Queries
 from moorage_commandd.inventory import departures, vms
 from moorage_commandd.inventory.sites import Site, Stray, all_sites
 from moorage_commandd.links import Brisk, Links
+from moorage_commandd.looping import repeat
 from moorage_commandd.mobility.journey import SETTLE_S, move_of
 from moorage_commandd.mobility.settling import settle, settle_alone
 from moorage_commandd.poller import POLL_INTERVAL_S, Poller
@@ -50,18 +51,23 @@ class Strays:
         self._in_hand: set[MoveId] = set()
 
     async def keep_settling(self) -> None:
-        while True:
-            await asyncio.sleep(POLL_INTERVAL_S)
-            try:
-                for stray in await find_strays(self._database, await all_sites(self._database)):
-                    if stray.move.id not in self._in_hand:
-                        self._in_hand.add(stray.move.id)
-                        with log_fields(vm=stray.move.vm_id):
-                            self._unit.tasks.create_task(self._settle(stray))
-                if await departures.tidy(self._database, MIGRATE):
-                    self._events.inventory_changed()
-            except Exception as raised:
-                log.warning("Unsettled moves were not looked for: %s", as_moorage_error(raised))
+        await repeat("Unsettled moves were not looked for", self._look, POLL_INTERVAL_S)
+
+    async def _look(self) -> None:
+        fleet = await all_sites(self._database) if self._any_host_has_a_move() else []
+        for stray in await find_strays(self._database, fleet):
+            if stray.move.id not in self._in_hand:
+                self._in_hand.add(stray.move.id)
+                with log_fields(vm=stray.move.vm_id):
+                    self._unit.tasks.create_task(self._settle(stray))
+        if await departures.tidy(self._database, MIGRATE):
+            self._events.inventory_changed()
+
+    def _any_host_has_a_move(self) -> bool:
+        watched = filter(None, (self._poller.watched(link.peer.id) for link in self._links))
+        return any(
+            each.last and each.last.mobility and each.last.mobility.moves for each in watched
+        )
 
     async def _settle(self, stray: Stray) -> None:
         move, holder, peer = stray.move, stray.holder, stray.peer

@@ -1,7 +1,6 @@
 """Keeps each host's list of its peers current, whether or not HA is on."""
 
 import asyncio
-import logging
 import secrets
 from collections.abc import Collection
 from functools import partial
@@ -13,17 +12,15 @@ from msgspec.structs import replace
 from moorage_commandd import audit
 from moorage_commandd.database import Queries
 from moorage_commandd.links import Link, Links
+from moorage_commandd.looping import repeat
 from moorage_commandd.quorum.lists import Entry, lists_for
 from moorage_commandd.quorum.rounds import Rounds
 from moorage_core.api.members import MembersApi
 from moorage_core.contracts.common import HostId, Nothing
 from moorage_core.contracts.peers import Members
 from moorage_core.errors import Invalid, MoorageError, NotFound
-from moorage_core.failures import as_moorage_error
 from moorage_core.service import Unit
 from moorage_core.state import StateFile
-
-log = logging.getLogger(__name__)
 
 _LOOK_S, _RETRY_S, _CHECK_S, _CHECK_NONE_S = 1, 2, 10, 60
 _FLEET = """SELECT id, name, h.address, h.fingerprint, next_fingerprint, first_fingerprint,
@@ -50,12 +47,7 @@ class Telling:
         self.lists: dict[HostId, Members] = {}
 
     async def keep_up(self) -> NoReturn:
-        while True:
-            try:
-                await self._attend()
-            except Exception as raised:
-                log.warning("Hosts were not told of their peers: %s", as_moorage_error(raised))
-            await asyncio.sleep(_LOOK_S)
+        await repeat("Hosts were not told of their peers", self._attend, _LOOK_S)
 
     async def yet_to_hear(self, of: HostId, among: Collection[HostId]) -> list[str]:
         """The names of those of its peers that do not hold the present list. Tells them nothing."""

@@ -1,7 +1,6 @@
 """Follows the release feed, if an operator has named one."""
 
 import asyncio
-import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -9,11 +8,11 @@ from msgspec.structs import replace
 
 from moorage_commandd.database import Queries, as_json
 from moorage_commandd.inventory import hosts
+from moorage_commandd.looping import repeat
 from moorage_core import __version__
 from moorage_core.contracts.monitoring import Alarm
 from moorage_core.contracts.rollouts import FeedRelease, ReleaseFeed
 from moorage_core.errors import Conflict, Failed, Invalid, MoorageError
-from moorage_core.failures import as_moorage_error
 from moorage_core.http.download import open_download, parse_url
 from moorage_core.public.alarms import alarm
 from moorage_core.public.events import Events
@@ -21,8 +20,6 @@ from moorage_core.public.wording import THE_CONTROLLER
 from moorage_core.release.feed import Feed, read_feed, require_current, require_within_limit
 from moorage_core.release.manifest import parse_version
 from moorage_core.release.verifying import read_trusted_keys
-
-log = logging.getLogger(__name__)
 
 _EVERY, _AFTER_A_FAILURE = timedelta(days=1), timedelta(hours=1)
 _LOOK_EVERY_S = 60
@@ -72,15 +69,7 @@ class Following:
         return await self.show()
 
     async def keep_up(self) -> None:
-        while True:
-            try:
-                feed = await self.show()
-                rest = _AFTER_A_FAILURE if feed.problem else _EVERY
-                if feed.checked_at and datetime.now(UTC) > feed.checked_at + rest:
-                    await self.check()
-            except Exception as raised:
-                log.warning("The release feed was not read: %s", as_moorage_error(raised))
-            await asyncio.sleep(_LOOK_EVERY_S)
+        await repeat("The release feed was not read", self._check_if_due, _LOOK_EVERY_S)
 
     def alarms(self) -> Iterator[Alarm]:
         for release in self._newer[:1]:
@@ -92,6 +81,12 @@ class Following:
                 affects="The others lack what it mends.",
                 remedy="Fetch its ISOs from the addresses under Settings, Releases, and update.",
             )
+
+    async def _check_if_due(self) -> None:
+        feed = await self.show()
+        rest = _AFTER_A_FAILURE if feed.problem else _EVERY
+        if feed.checked_at and datetime.now(UTC) > feed.checked_at + rest:
+            await self.check()
 
     async def _stored(self) -> ReleaseFeed:
         feed = await self._database.row(ReleaseFeed, "SELECT * FROM release_feed")

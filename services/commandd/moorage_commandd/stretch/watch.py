@@ -11,6 +11,7 @@ from moorage_commandd import audit
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory import datastores, hosts
 from moorage_commandd.liveness import Notice
+from moorage_commandd.looping import repeat
 from moorage_commandd.poller import POLL_INTERVAL_S, Poller
 from moorage_commandd.stretch import overlay, sites
 from moorage_commandd.stretch.backend import StorageBackend
@@ -111,15 +112,7 @@ class Watch:
                 self._events.inventory_changed()
 
     async def keep_up(self) -> NoReturn:
-        while True:
-            try:
-                layouts = await sites.all_layouts(self._database)
-                ids = {each.id for each in layouts if each.enabled}
-                self._passes = {id: each for id, each in self._passes.items() if id in ids}
-                await asyncio.gather(*map(self._visit, layouts))
-            except Exception as raised:
-                log.warning("Stretched clusters were not read: %s", as_moorage_error(raised))
-            await asyncio.sleep(POLL_INTERVAL_S)
+        await repeat("Stretched clusters were not read", self._visit_all, POLL_INTERVAL_S)
 
     def alarms(self) -> Iterator[Alarm]:
         for last in filter(None, map(self._current, self._passes)):
@@ -135,6 +128,12 @@ class Watch:
     def _current(self, cluster: ClusterId) -> _Pass | None:
         last = self._passes.get(cluster)
         return last if last and time.monotonic() < last.until else None
+
+    async def _visit_all(self) -> None:
+        layouts = await sites.all_layouts(self._database)
+        ids = {each.id for each in layouts if each.enabled}
+        self._passes = {id: each for id, each in self._passes.items() if id in ids}
+        await asyncio.gather(*map(self._visit, layouts))
 
     async def _visit(self, layout: Layout) -> None:
         """Until it is stretched, only a what-if needs the backends' answers."""

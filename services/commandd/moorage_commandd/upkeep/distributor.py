@@ -10,6 +10,7 @@ from moorage_commandd import audit
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory import hosts
 from moorage_commandd.links import Links
+from moorage_commandd.looping import repeat
 from moorage_commandd.scheduling.snapshot import read_estate
 from moorage_commandd.tasks.store import system_origin
 from moorage_commandd.upkeep import records
@@ -88,15 +89,14 @@ class Distributor:
         raise Conflict(" ".join(["That move is not recommended now.", *now.waiting]))
 
     async def keep_balancing(self) -> None:
-        while True:
-            await asyncio.sleep(_TICK_S)
-            try:
-                policies = await records.active_policies(self._database)
-                for id in self._gauges.keys() - {each.id for each in policies}:
-                    del self._gauges[id]
-                await asyncio.gather(*map(self._pass, policies))
-            except Exception as raised:
-                log.warning("No cluster was balanced: %s", as_moorage_error(raised))
+        await asyncio.sleep(_TICK_S)  # Until the reports of the last run are marked stale.
+        await repeat("No cluster was balanced", self._pass_all, _TICK_S)
+
+    async def _pass_all(self) -> None:
+        policies = await records.active_policies(self._database)
+        for id in self._gauges.keys() - {each.id for each in policies}:
+            del self._gauges[id]
+        await asyncio.gather(*map(self._pass, policies))
 
     async def _pass(self, policy: Policy) -> None:
         gauges, settings = self._gauges[policy.id], policy.settings

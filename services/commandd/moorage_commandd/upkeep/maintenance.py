@@ -1,12 +1,12 @@
 """Shows a host's plan, takes it into maintenance and out, and sees that it stays empty."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from functools import partial
 
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory import hosts
+from moorage_commandd.looping import repeat
 from moorage_commandd.poller import POLL_INTERVAL_S, Poller
 from moorage_commandd.tasks.host_plans import plan_enter_maintenance
 from moorage_commandd.tasks.means import Means
@@ -23,13 +23,10 @@ from moorage_core.contracts.fleet import Maintenance
 from moorage_core.contracts.tasks import Task, TaskRequest
 from moorage_core.contracts.upkeep import EnterMaintenance, MaintenancePlan, PlanMaintenance
 from moorage_core.errors import Conflict
-from moorage_core.failures import as_moorage_error
 from moorage_core.placement.affinity import companions
 from moorage_core.public.callers import Origin
 from moorage_core.public.events import Events
 from moorage_core.public.wording import ENTER_MAINTENANCE
-
-log = logging.getLogger(__name__)
 
 
 class Caretaking:
@@ -111,16 +108,15 @@ class Caretaking:
 
     async def keep_empty(self) -> None:
         """A host starts some VMs by itself, as when it boots."""
-        while True:
-            await asyncio.sleep(POLL_INTERVAL_S)
-            try:
-                for id in await records.occupied_in_maintenance(self._database):
-                    request = EnterMaintenance(id=id)
-                    planner = partial(plan_enter_maintenance, self._database, request)
-                    with suppress(Conflict):  # It is being emptied, or does not answer.
-                        await self._runner.submit(request, system_origin(), planner)
-            except Exception as raised:
-                log.warning("Hosts in maintenance were not checked: %s", as_moorage_error(raised))
+        await asyncio.sleep(POLL_INTERVAL_S)  # Until the hosts have their links.
+        await repeat("Hosts in maintenance were not checked", self._empty_again, POLL_INTERVAL_S)
+
+    async def _empty_again(self) -> None:
+        for id in await records.occupied_in_maintenance(self._database):
+            request = EnterMaintenance(id=id)
+            planner = partial(plan_enter_maintenance, self._database, request)
+            with suppress(Conflict):  # It is being emptied, or does not answer.
+                await self._runner.submit(request, system_origin(), planner)
 
     async def _mark(
         self, host: HostId, state: Maintenance, only_from: Maintenance | None = None
