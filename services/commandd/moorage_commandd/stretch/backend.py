@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 from moorage_commandd.stretch.sites import Layout
+from moorage_commandd.tasks.means import Means
 from moorage_core.contracts.ceph import SiteId
 from moorage_core.contracts.common import DatastoreId, HostId
 from moorage_core.contracts.fleet import Datastore
-
-if TYPE_CHECKING:
-    from moorage_commandd.tasks.means import Means
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class StorageBackend(Protocol):
     async def refusals(self, layout: Layout, /, *, stretched: bool) -> list[str]:
         """Sentences on why it cannot `switch` now."""
 
-    async def switch(self, means: "Means", layout: Layout, /, *, stretched: bool) -> str:
+    async def switch(self, means: Means, layout: Layout, /, *, stretched: bool) -> str:
         """Safe to repeat. It returns a sentence on what it could not change, if anything."""
 
 

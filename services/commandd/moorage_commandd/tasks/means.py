@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 from uuid import uuid5
 
 from msgspec.structs import replace
@@ -31,10 +31,6 @@ from moorage_core.errors import Cancelled, Failed, MoorageError, NotFound, Timeo
 from moorage_core.public.callers import Origin
 from moorage_core.public.updating import Uploader
 
-if TYPE_CHECKING:
-    from moorage_commandd.hci.pooling import Pooling
-    from moorage_commandd.tasks.update_steps import Roll
-
 J = TypeVar("J", bound=JobRequest)
 
 PATIENCE_S = 60
@@ -57,7 +53,7 @@ class Means:
     migrate: "Migrator | None" = None
     caretaker: "Caretaker | None" = None
     stretcher: "Stretcher | None" = None
-    pooling: "Pooling | None" = None
+    pooling: "Pooler | None" = None
     roller: "Roller | None" = None
     workers: Mapping[str, "Worker"] = field(default_factory=dict)
     part: str = ""
@@ -183,7 +179,29 @@ class Means:
 Migrator = Callable[[Means, MigrateVm, HostId, float], Awaitable[None]]
 Stretcher = Callable[[Means, str, ClusterId, SiteId | None], Awaitable[None]]
 Worker = Callable[[Means, dict[str, Any]], Awaitable[None]]
-Roller = Callable[[Means, "Roll"], Awaitable[None]]
+Roller = Callable[[Means, Any], Awaitable[None]]
+"""It is given a `Roll`. Steps are built on this module, so it cannot name one."""
+
+
+class Holder(Protocol):
+    def is_held(self, host: HostId) -> bool: ...
+
+    async def hold(self, means: Means, host: HostId, unless_silent: bool = False) -> None: ...
+
+    async def wait_of(self, host: HostId) -> str | None: ...
+
+
+class Pooler(Protocol):
+    """HCI, as tasks use it. `step` is an `OnPool`."""
+
+    @property
+    def holding(self) -> Holder: ...
+
+    async def do(self, means: Means, step: Any) -> None: ...
+
+    async def undo(self, means: Means, step: Any) -> str | None: ...
+
+    async def release(self, host: HostId) -> None: ...
 
 
 class Caretaker(Protocol):

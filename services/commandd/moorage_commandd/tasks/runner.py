@@ -13,12 +13,19 @@ from uuid import uuid4
 import msgspec
 
 from moorage_commandd.database import Queries
-from moorage_commandd.hci.pooling import Pooling
 from moorage_commandd.inventory import vms
 from moorage_commandd.links import Links
 from moorage_commandd.poller import Poller
 from moorage_commandd.tasks.delegated import Delegated
-from moorage_commandd.tasks.means import Caretaker, Means, Migrator, Roller, Stretcher, Worker
+from moorage_commandd.tasks.means import (
+    Caretaker,
+    Means,
+    Migrator,
+    Pooler,
+    Roller,
+    Stretcher,
+    Worker,
+)
 from moorage_commandd.tasks.plan import Plan, carry_out
 from moorage_commandd.tasks.pool_steps import OnPool
 from moorage_commandd.tasks.steps import Evacuate, Migrate, OnVm, Step
@@ -72,7 +79,7 @@ class Runner:
         self.caretaker: Caretaker | None = None
         """Set before `resume`. It submits tasks itself, so it is made after the runner."""
         self.stretcher: Stretcher | None = None
-        self.pooling: Pooling | None = None
+        self.pooling: Pooler | None = None
         self.roller: Roller | None = None
         self._workers: dict[str, Worker] = {}
         self._active: dict[TaskId, _Active] = {}
