@@ -5,7 +5,6 @@ A member gets one task for each, whatever its outcome. Nothing here unmounts.
 
 import asyncio
 import logging
-from functools import partial
 
 from moorage_commandd.database import Database
 from moorage_commandd.inventory import clusters, datastores, declarations, hosts
@@ -117,13 +116,11 @@ class Declaring:
         return await self._give(declared, [each for each in members if each.id in unserved], origin)
 
     async def _give(self, declared: Declared, members: list[Host], origin: Origin) -> Tasks:
-        async def plan(host: Host) -> Plan[Step]:
-            step = GiveDeclared(host.id, declared.cluster_id, declared.datastore_id)
-            return Plan(wording.give_datastore(declared.name, host), [step])
-
         tasks = []
         for host in members:
+            step = GiveDeclared(host.id, declared.cluster_id, declared.datastore_id)
+            plan = Plan[Step](wording.give_datastore(declared.name, host), [step])
             # A crash between these two repeats the task, which then changes nothing.
-            tasks.append(await self._runner.submit(Nothing(), origin, partial(plan, host)))
+            tasks.append(await self._runner.submit(Nothing(), origin, plan.as_it_is))
             await declarations.mark_served(self._database, declared, host.id)
         return Tasks(items=tasks, total=len(tasks))

@@ -57,9 +57,7 @@ class Work:
         await self.means.report(percent, message)
 
     def warn(self, sentence: str) -> None:
-        progress = self.means.progress
-        if sentence not in progress.warning:
-            progress.warning = f"{progress.warning} {sentence}".strip()
+        self.means.progress.warn(sentence)
 
     def stop_if_cancelled(self) -> None:
         progress = self.means.progress

@@ -65,9 +65,7 @@ class Strays:
 
     def _any_host_has_a_move(self) -> bool:
         watched = filter(None, (self._poller.watched(link.peer.id) for link in self._links))
-        return any(
-            each.last and each.last.mobility and each.last.mobility.moves for each in watched
-        )
+        return any(w.last and w.last.mobility and w.last.mobility.moves for w in watched)
 
     async def _settle(self, stray: Stray) -> None:
         move, holder, peer = stray.move, stray.holder, stray.peer

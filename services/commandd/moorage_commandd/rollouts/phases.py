@@ -29,7 +29,6 @@ from moorage_core.contracts.upkeep import EnterMaintenance, ExitMaintenance
 from moorage_core.errors import Busy, Cancelled, Conflict, Failed, NotFound, Unavailable
 from moorage_core.listing import some_of
 from moorage_core.public import wording
-from moorage_core.public.callers import Origin
 from moorage_core.public.releases import destination
 
 FITNESS_PATIENCE_S = 120
@@ -48,8 +47,7 @@ class Phases:
         self._parts, self._survey, self._shelf = parts, survey, shelf
         self._means, self._step, self._legs = means, step, legs
         self._database, self._runner = parts.database, parts.runner
-        progress = means.progress
-        self._origin = Origin(progress.actor, progress.source, progress.request_id)
+        self._origin = means.progress.origin
 
     @property
     def cancelled(self) -> bool:
@@ -85,7 +83,7 @@ class Phases:
             size = await self._shelf.size_of(cluster, leg.to_version)
             await self._until_fit(leg)
             heading = wording.upload_update(_target(leg))
-            return partial(_as_planned, Plan(heading, [StageRelease(leg.host_id, size)]))
+            return Plan[Step](heading, [StageRelease(leg.host_id, size)]).as_it_is
 
         await self._delegate(leg, prepare, self._shelf.chunks(cluster))
 
@@ -122,7 +120,7 @@ class Phases:
             await self._until_none(leg, doubts, FITNESS_PATIENCE_S)
             heading = wording.change_release(_target(leg), direction, leg.to_version)
             step = SwitchRelease(leg.host_id, direction, leg.to_version, stop_vms=False)
-            return partial(_as_planned, Plan(heading, [step]))
+            return Plan[Step](heading, [step]).as_it_is
 
         await self._delegate(leg, prepare)
 
@@ -144,10 +142,7 @@ class Phases:
 
         await self._delegate(leg, prepare)
         if self._step.move_back and (left := await self._move_back(leg, leg.before.running)):
-            progress = self._means.progress
-            warning = f"Not moved back to {leg.host}: {some_of(left)}."
-            if warning not in progress.warning:
-                progress.warning = f"{progress.warning} {warning}".lstrip()
+            self._means.progress.warn(f"Not moved back to {leg.host}: {some_of(left)}.")
 
     async def _move_back(self, leg: Leg, ids: list[VmId]) -> list[str]:
         """Returns those that stay away, each with the reason."""
@@ -268,10 +263,6 @@ class Phases:
         if host.cluster_id != self._step.cluster_id:
             raise Conflict(f"{host.name} has left the cluster.")
         return host
-
-
-async def _as_planned(plan: Plan[Step]) -> Plan[Step]:
-    return plan
 
 
 def _target(leg: Leg) -> Target:

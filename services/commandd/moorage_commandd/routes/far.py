@@ -1,6 +1,5 @@
 """Operations on another estate's objects."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -17,8 +16,6 @@ from moorage_commandd.federation.relay import ask_owner
 from moorage_commandd.fleet.replicas import Replicas
 from moorage_commandd.mobility.authority import load_authority
 from moorage_commandd.parts import Parts
-from moorage_commandd.tasks.plan import Plan
-from moorage_commandd.tasks.steps import Step
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_far import FarOperations, recast
 from moorage_core.api.operation import PUBLIC
@@ -53,25 +50,16 @@ async def add_far_routes(
         if far.changes_something:
             require_reach(estate)
 
-    async def submit(
-        planner: Callable[[], Awaitable[Plan[Step]]], request: Any, caller: Caller
-    ) -> Task:
-        if earlier := await parts.runner.earlier(request, caller.origin):
-            return earlier
-        # Apart from the runner, which accepts no other task while it plans.
-        plan = await planner()
-        return await parts.runner.submit(request, caller.origin, lambda: asyncio.sleep(0, plan))
-
     async def switch(verb: VmVerb, request: Any, caller: Caller) -> Task:
         near = recast(request, verb.public)
-        return await submit(
-            partial(power.plan, guests, verb, request.estate, near), request, caller
-        )
+        planner = partial(power.plan, guests, verb, request.estate, near)
+        return await parts.runner.submit_prepared(request, caller.origin, planner)
 
     async def relay(near: Far, request: Any, caller: Caller) -> Any:
         asked = request.estate, recast(request, near), caller.origin
         if near.reply is Task:
-            return await submit(partial(edits.plan, guests, near, *asked), request, caller)
+            planner = partial(edits.plan, guests, near, *asked)
+            return await parts.runner.submit_prepared(request, caller.origin, planner)
         reply = await ask_owner(estates, request.estate, near, *asked[1:])
         if near.changes_something:
             await replicas.refresh(request.estate)

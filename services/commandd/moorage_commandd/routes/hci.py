@@ -22,18 +22,14 @@ def add_hci_routes(gate: ControllerGate, pooling: Pooling, runner: Runner) -> No
         operation: Operation[Req, Task], planner: Callable[[Req], Awaitable[Plan[Step]]]
     ) -> None:
         async def accept(request: Any, caller: Caller) -> Task:
-            async with turns.of(request.id):
-                if earlier := await runner.earlier(request, caller.origin):
-                    return earlier
+            async def prepare() -> Plan[Step]:
                 await orders.require_idle(request.id)
-                # Not in the runner's planner, where a silent host would hold up everyone's tasks.
-                plan = await planner(request)
+                return await planner(request)
 
-                async def if_still_idle() -> Plan[Step]:
-                    await orders.require_idle(request.id)
-                    return plan
-
-                return await runner.submit(request, caller.origin, if_still_idle)
+            async with turns.of(request.id):
+                return await runner.submit_prepared(
+                    request, caller.origin, prepare, lambda _: orders.require_idle(request.id)
+                )
 
         gate.answer(operation, accept)
 

@@ -1,7 +1,6 @@
 """The health centre, and where its news goes."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +14,7 @@ from moorage_commandd.health import metrics, trends
 from moorage_commandd.health.centre import Centre
 from moorage_commandd.health.checklist import read_checklist
 from moorage_commandd.health.networks import NetworkWatch
+from moorage_commandd.looping import repeat
 from moorage_commandd.notifying import channels
 from moorage_commandd.notifying.courier import Courier
 from moorage_commandd.notifying.journals import Journals
@@ -24,10 +24,7 @@ from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_health import MetricsApi
 from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.notifications import Channel, EditChannel
-from moorage_core.failures import as_moorage_error
 from moorage_core.public.callers import Caller
-
-log = logging.getLogger(__name__)
 
 _LOOK_S = 5
 
@@ -76,15 +73,16 @@ def _add_channel_routes(parts: Parts) -> None:
 
 
 async def _keep_watch(database: Queries, centre: Centre, networks: NetworkWatch) -> NoReturn:
-    sampled, failure = None, ""
-    while True:
+    sampled = None
+
+    async def look() -> None:
+        nonlocal sampled
         networks.visit()
-        await asyncio.sleep(_LOOK_S)
-        try:
-            survey = await centre.look()
-            if sampled != (minute := time.time() // trends.INTERVAL_S):
-                await trends.record_sample(database, survey)
-            sampled, failure = minute, ""
-        except Exception as raised:
-            if failure != (failure := str(as_moorage_error(raised))):
-                log.warning("Alarms were not looked for: %s", failure)
+        survey = await centre.look()
+        if sampled != (minute := time.time() // trends.INTERVAL_S):
+            await trends.record_sample(database, survey)
+        sampled = minute
+
+    networks.visit()
+    await asyncio.sleep(_LOOK_S)  # Until the hosts have reported.
+    await repeat("Alarms were not looked for", look, _LOOK_S)

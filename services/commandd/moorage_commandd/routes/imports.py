@@ -3,6 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
+from moorage_commandd.database import Queries
 from moorage_commandd.importing.carrying import LinkCarrier
 from moorage_commandd.importing.destination import FleetDestination
 from moorage_commandd.inventory import hosts, vms
@@ -37,25 +38,20 @@ def add_import_routes(parts: Parts) -> None:
     async def plan_import(request: ImportVms, caller: Caller) -> ImportPlan:
         return (await prepare_import(request, FleetDestination(parts, caller)))[0]
 
-    async def import_vms(request: ImportVms, caller: Caller) -> Task:
-        if earlier := await runner.earlier(request, caller.origin):
-            return earlier
-        # Not in the planner: while that runs, no other task is accepted.
+    async def prepare(request: ImportVms, caller: Caller) -> Plan[Step]:
         heading, host, work = await accept_import(request, FleetDestination(parts, caller))
         sealed = parts.sealer.seal(host.id, msgspec.json.encode(work).decode())
+        return Plan(heading, [Delegated.to("import", _Import(host.id, sealed), host.id)])
 
-        async def plan() -> Plan[Step]:
-            return Plan(heading, [Delegated.to("import", _Import(host.id, sealed), host.id)])
+    async def import_vms(request: ImportVms, caller: Caller) -> Task:
+        return await runner.submit_prepared(
+            request, caller.origin, lambda: prepare(request, caller)
+        )
 
-        return await runner.submit(request, caller.origin, plan)
-
-    async def export_vm(request: StartVm, caller: Caller) -> Task:
-        async def plan() -> Plan[Step]:
-            vm = await vms.get_sole_vm(database, request.id)
-            await hosts.get_answering_host(database, vm.host_id)
-            return Plan(export_heading(vm), [Delegated.to("export", VmRef(id=vm.id))])
-
-        return await runner.submit(request, caller.origin, plan)
+    async def plan_export(queries: Queries, request: StartVm) -> Plan[Step]:
+        vm = await vms.get_sole_vm(queries, request.id)
+        await hosts.get_answering_host(queries, vm.host_id)
+        return Plan(export_heading(vm), [Delegated.to("export", VmRef(id=vm.id))])
 
     async def transfer(means: Means, host: HostId, job: Job) -> bool:
         """False if the host lost the job."""
@@ -87,4 +83,4 @@ def add_import_routes(parts: Parts) -> None:
     gate.tie(ControllerApi.export_vm)
     gate.answer(ControllerApi.plan_import, plan_import)
     gate.answer(ControllerApi.import_vms, import_vms)
-    gate.answer(ControllerApi.export_vm, export_vm)
+    gate.submit(ControllerApi.export_vm, plan_export)

@@ -34,20 +34,16 @@ def add_migration_routes(
     tasks: TaskStore,
     events: Events,
 ) -> None:
-    async def migrate_vm(request: MigrateVm, caller: Caller) -> Task:
-        if earlier := await runner.earlier(request, caller.origin):
-            return earlier
-        # Not in the planner: no other task is accepted while that runs, and this asks hosts.
+    async def prepare(request: MigrateVm) -> Plan[Step]:
         survey, site = await checking.require_fit(request)
         datastore = site.datastore(survey.wanted) if survey.copies else None
         heading = wording.migrate_vm(survey.vm, site.name, datastore.name if datastore else None)
+        return Plan(heading, [Migrate(survey.source.id, request, time.time())])
 
-        async def plan() -> Plan[Step]:
-            return await gate.admitted(
-                Plan(heading, [Migrate(survey.source.id, request, time.time())])
-            )
-
-        return await runner.submit(request, caller.origin, plan)
+    async def migrate_vm(request: MigrateVm, caller: Caller) -> Task:
+        return await runner.submit_prepared(
+            request, caller.origin, lambda: prepare(request), gate.admitted
+        )
 
     async def set_settings(request: SetMigrationSettings, caller: Caller) -> ClusterMigration:
         cluster = await settings.change(request)

@@ -67,9 +67,7 @@ def add_rule_set_routes(
         events.inventory_changed()
         return Done()
 
-    async def set_firewall(request: SetFirewall, caller: Caller) -> Task:
-        if earlier := await runner.earlier(request, caller.origin):
-            return earlier
+    async def prepare(request: SetFirewall) -> Plan[Step]:
         vm = await vms.get_sole_vm(database, request.id)
         await hosts.get_answering_host(database, vm.host_id)
         named = {id for each in request.filters for id in each.rule_set_ids}
@@ -79,11 +77,10 @@ def add_rule_set_routes(
             own = await HostApi(links.get(vm.host_id)).get_firewall(VmRef(id=vm.id))
             known = {each.id: each for each in own.rule_sets} | known
         step = SetFilters(vm.host_id, shared.filter_job(vm, request, known.values()))
+        return Plan(shared.set_firewall(vm), [step])
 
-        async def plan() -> Plan[Step]:
-            return Plan(shared.set_firewall(vm), [step])
-
-        return await runner.submit(request, caller.origin, plan)
+    async def set_firewall(request: SetFirewall, caller: Caller) -> Task:
+        return await runner.submit_prepared(request, caller.origin, lambda: prepare(request))
 
     gate.read_visible(ControllerApi.list_rule_sets, rule_sets.list_rule_sets)
     gate.read_visible(

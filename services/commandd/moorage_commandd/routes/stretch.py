@@ -69,15 +69,7 @@ def add_stretch_routes(
     async def probed(
         planner: Callable[[StretchJob], Awaitable[Plan[Step]]], request: StretchJob, caller: Caller
     ) -> Task:
-        """Probes take seconds, in which the runner must go on accepting other tasks."""
-        if earlier := await runner.earlier(request, caller.origin):
-            return earlier
-        plan = await planner(request)
-
-        async def ready() -> Plan[Step]:
-            return plan
-
-        return await runner.submit(request, caller.origin, ready)
+        return await runner.submit_prepared(request, caller.origin, lambda: planner(request))
 
     gate.answer(ControllerApi.get_stretch, lambda ref, _: stretching.show(ref.id))
     gate.answer(ControllerApi.set_sites, set_sites)

@@ -20,7 +20,6 @@ from moorage_core.contracts.fleet import Host
 from moorage_core.contracts.tasks import Task, TaskRequest
 from moorage_core.contracts.upkeep import EnterMaintenance, ExitMaintenance
 from moorage_core.errors import Cancelled, Conflict, MoorageError
-from moorage_core.public.callers import Origin
 from moorage_core.public.events import Events
 
 _PAUSE_S = 0.25
@@ -31,8 +30,7 @@ class SiteMaintenance:
     def __init__(self, means: Means, site: SiteRecord, runner: Runner, events: Events) -> None:
         self._means, self._site, self._runner, self._events = means, site, runner, events
         self._database: Queries = means.database
-        progress = means.progress
-        self._origin = Origin(progress.actor, progress.source, progress.request_id)
+        self._origin = means.progress.origin
 
     async def enter(self) -> None:
         """All or nothing, but that the VMs that have moved stay where they are."""

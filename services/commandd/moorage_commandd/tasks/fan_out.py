@@ -1,7 +1,6 @@
 """Starts the tasks that take a stored change to each host."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from moorage_commandd.tasks.plan import Plan
 from moorage_commandd.tasks.runner import Runner
@@ -13,10 +12,7 @@ from moorage_core.public.callers import Origin
 
 
 async def submit_each(runner: Runner, origin: Origin, plans: Iterable[Plan[Step]]) -> list[Task]:
-    async def ready(plan: Plan[Step]) -> Plan[Step]:
-        return plan
-
     try:
-        return [await runner.submit(Nothing(), origin, partial(ready, each)) for each in plans]
+        return [await runner.submit(Nothing(), origin, each.as_it_is) for each in plans]
     except (Busy, Unavailable) as error:
         raise type(error)(f"The change is stored, but not every host was told. {error}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -28,6 +28,10 @@ class Reversible(Protocol[Means]):
 class Plan(Generic[S]):
     heading: Heading
     steps: Sequence[S]
+
+    async def as_it_is(self) -> Self:
+        """The planner of a plan that is already made."""
+        return self
 
 
 async def carry_out(

@@ -137,6 +137,25 @@ class Runner:
             self._launch(_Active(progress, upload))
         return task
 
+    async def submit_prepared(
+        self,
+        request: msgspec.Struct,
+        origin: Origin,
+        prepare: Callable[[], Awaitable[Plan[Step]]],
+        recheck: Callable[[Plan[Step]], Awaitable[object]] | None = None,
+    ) -> Task:
+        """For a plan that waits on hosts. While a planner or `recheck` runs, all others wait."""
+        if earlier := await self.earlier(request, origin):
+            return earlier
+        plan = await prepare()
+
+        async def planner() -> Plan[Step]:
+            if recheck:
+                await recheck(plan)
+            return plan
+
+        return await self.submit(request, origin, planner)
+
     async def cancel(self, id: TaskId) -> Task:
         task = await self._store.request_cancel(id)
         if active := self._active.get(id):

@@ -52,6 +52,16 @@ class Progress(msgspec.Struct):
     cancel_requested: bool = False
     warning: str = ""
 
+    @property
+    def origin(self) -> Origin:
+        """The tasks that it starts share its request's id, which tells them after a restart too."""
+        return Origin(self.actor, self.source, self.request_id)
+
+    def warn(self, sentence: str) -> None:
+        """Once, though a step is repeated."""
+        if sentence not in self.warning:
+            self.warning = f"{self.warning} {sentence}".strip()
+
 
 @dataclass(frozen=True)
 class Key:
@@ -89,7 +99,6 @@ class TaskStore:
         if progress.state not in ("succeeded", "failed", "cancelled"):
             self._publish(await self._update(self._database, progress))
             return
-        origin = Origin(progress.actor, progress.source, progress.request_id)
         async with self._database.transaction() as queries:
             task = await self._update(queries, progress)
             # They can hold secrets: cloud-init's user data, or a signed URL.
@@ -98,7 +107,7 @@ class TaskStore:
             )
             remark = task.error.detail if task.error else task.warning
             detail = f"{task.title}: {remark}" if remark else task.title
-            await audit.record(queries, origin, task.kind, progress.state, detail)
+            await audit.record(queries, progress.origin, task.kind, progress.state, detail)
         self._publish(task)
 
     async def save_steps(self, progress: Progress) -> None:

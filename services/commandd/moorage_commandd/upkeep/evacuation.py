@@ -24,7 +24,6 @@ from moorage_core.contracts.host import AT_REST
 from moorage_core.contracts.migration import MigrationSettings
 from moorage_core.contracts.upkeep import PlanMaintenance, VmFate
 from moorage_core.errors import Busy, Cancelled, Conflict, Unavailable, Unreachable
-from moorage_core.public.callers import Origin
 
 _PAUSE_S = 0.25
 _LOOK_S = 5
@@ -48,10 +47,7 @@ class Evacuation:
         self._means, self._database, self._terms = means, means.database, terms
         self._poller, self._runner, self._mover = poller, runner, mover
         self._on_occupied = on_occupied
-        progress = means.progress
-        # Its own tasks share its request's id, by which they are known after a restart too.
-        self._origin = Origin(progress.actor, progress.source, progress.request_id)
-        self._name = progress.target.name
+        self._origin, self._name = means.progress.origin, means.progress.target.name
         self._vetoes = Vetoes()
         self._moves: dict[TaskId, VmFate] = {}
         self._stops: dict[TaskId, VmFate] = {}
