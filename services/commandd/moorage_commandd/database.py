@@ -124,6 +124,8 @@ class Database(Queries):
             finally:
                 timer.cancel()
                 await self._pool.putconn(connection)
+        except psycopg.errors.DiskFull as error:
+            raise Unavailable("The controller's disk is full, so nothing is stored.") from error
         except psycopg.OperationalError as error:
             self._trusted.clear()  # After a restart, the idle connections are dead too.
             raise Unavailable("The controller's database is not answering.") from error

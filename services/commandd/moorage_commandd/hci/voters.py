@@ -16,6 +16,7 @@ def place(sight: Sight) -> set[HostId]:
     if pool.shape == "pair":
         holders = [each for each in staying if pool.disks_of(each.id)]
         return _best(sight, holders, (2,)) | {pool.witness_id}
+    # Ceph's stretch mode takes two monitors at each site, and a tiebreaker outside both.
     chosen = {pool.witness_id}
     for site in pool.data_sites:
         chosen |= _best(sight, [each for each in staying if each.site_id == site], (2,))

@@ -80,6 +80,7 @@ class Journey:
             await self._follow()
         except Exception as raised:
             error = as_moorage_error(raised)
+        # libvirt's migration can raise after the VM has moved, so both ends are always asked.
         await self._end(error)
 
     async def _send(self, terms: Terms) -> None:

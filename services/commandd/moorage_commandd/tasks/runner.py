@@ -35,7 +35,7 @@ from moorage_core.api.operation import Req
 from moorage_core.concurrency import Locks, until_one_ends
 from moorage_core.contracts.common import HostId, TaskId, VmId
 from moorage_core.contracts.tasks import Task, TaskRequest
-from moorage_core.errors import Busy, Conflict, Unavailable
+from moorage_core.errors import Busy, Conflict, Failed, Unavailable
 from moorage_core.journal import log_fields
 from moorage_core.public.callers import Origin
 from moorage_core.public.updating import Uploader
@@ -46,6 +46,10 @@ log = logging.getLogger(__name__)
 
 MAX_UNFINISHED = 2000
 AT_ONCE_ON_A_HOST = 8
+_UNREADABLE = Failed(
+    "Another release of the controller began this task, and this one cannot go on with it. "
+    "The inventory shows where things stand."
+).problem()
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,14 @@ class Runner:
     async def resume(self) -> None:
         async with self._accepting:
             for progress in await self._store.unfinished():
-                if progress.id not in self._active:  # The controller's own loops submit tasks too.
+                if progress.id in self._active:  # The controller's own loops submit tasks too.
+                    continue
+                try:
+                    msgspec.convert(progress.steps, list[Step])
+                except msgspec.ValidationError:  # As after a rollback. It must not stop each start.
+                    progress.state, progress.error = "failed", _UNREADABLE
+                    await self._store.save(progress)
+                else:
                     self._launch(_Active(progress))
 
     async def earlier(self, request: msgspec.Struct, origin: Origin) -> Task | None:

@@ -117,8 +117,8 @@ class TaskStore:
 
     async def abandon(self, id: TaskId, problem: Problem) -> None:
         await self._database.execute(
-            "UPDATE tasks SET state = 'failed', error = %(error)s, finished_at = now()"
-            " WHERE id = %(id)s",
+            "UPDATE tasks SET state = 'failed', error = %(error)s, finished_at = now(),"
+            " steps = '[]' WHERE id = %(id)s",
             {"id": id, "error": as_json(problem)},
         )
 
