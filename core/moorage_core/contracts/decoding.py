@@ -11,7 +11,7 @@ from moorage_core.errors import Invalid
 
 R = TypeVar("R", bound=msgspec.Struct)
 
-_AT_FIELD = re.compile(r"(.*) - at `\$\.(\w+[^`]*)`", re.DOTALL)
+_TOO_LONG = re.compile(r"Expected `\w+` of length <= (\d+)")
 
 
 def decode_request(kind: type[R], fields: Mapping[str, object], *, from_text: bool = False) -> R:
@@ -31,12 +31,17 @@ def struct_fields(kind: type[msgspec.Struct]) -> tuple[inspect.Field, ...]:
 
 
 def _explain(kind: type[msgspec.Struct], message: str) -> str:
-    found = _AT_FIELD.fullmatch(message)
-    if found is None:
+    # An unknown field's name is quoted whole, so any part of the message may be the caller's.
+    complaint, at, path = message.removesuffix("`").rpartition(" - at `$.")
+    if not at or len(path) > 300:
         return message.replace("Object", "The request", 1)[:300] + "."
-    complaint, path = found.groups()
     name, rule = _nearest_rule(inspect.type_info(kind), path)
-    return f"`{name}` must be {rule}." if rule else f"`{path}` is not valid: {complaint[:300]}."
+    if not rule:
+        return f"`{path}` is not valid: {complaint[:300]}."
+    most = _TOO_LONG.match(complaint)
+    if most and most[1] not in rule.replace(",", "") and "KiB" not in rule:
+        return f"`{name}` must be {rule}, and no longer than {int(most[1]):,}."
+    return f"`{name}` must be {rule}."
 
 
 def _nearest_rule(info: inspect.Type, path: str) -> tuple[str, str | None]:
@@ -45,7 +50,7 @@ def _nearest_rule(info: inspect.Type, path: str) -> tuple[str, str | None]:
     for step in re.finditer(r"\[\d+\]|\w+", path):
         match bare_type(info):
             case inspect.StructType(fields=fields):
-                info = next(field.type for field in fields if field.name == step[0])
+                info = {each.name: each.type for each in fields}.get(step[0], inspect.AnyType())
             case inspect.ListType(item_type=info):
                 pass
             case _:

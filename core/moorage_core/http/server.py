@@ -36,7 +36,8 @@ _SECURITY_HEADERS = {
 
 
 def new_app() -> web.Application:
-    app = web.Application(middlewares=[_problems], client_max_size=MAX_BODY_BYTES)
+    # aiohttp 3.11 refuses a body of exactly the size that it is given.
+    app = web.Application(middlewares=[_problems], client_max_size=MAX_BODY_BYTES + 1)
     app.on_response_prepare.append(_add_headers)
     app[_SILENT] = set()
     return app
