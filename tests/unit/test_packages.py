@@ -291,3 +291,25 @@ def test_an_exported_descriptor_reads_back_as_the_same_machine():
     assert [each.capacity_bytes for each in read.disks] == [each.capacity_bytes for each in disks]
     assert [(e.mac, e.network, e.model) for e in read.nics] == [(MAC, "Web", "vmxnet3")]
     assert read.windows
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_vmdk_descriptor_is_in_the_encoding_that_it_declares_and_no_other(tmp_path, line_end):
+    def extent_of(declared, encoding):
+        text = (declared + extent_list(FLAT("Büro")).decode()).replace("\n", line_end)
+        write_all(tmp_path, {"a.vmdk": text.encode(encoding), "Büro": bytes(1024)})
+        package = opened(tmp_path / "a.vmdk")
+        return package.image(package.descriptor.vms[0].disks[0]).extents[0].member.name
+
+    assert extent_of('Encoding = "windows-1252"\n', "cp1252") == "Büro"
+    assert extent_of('encoding="windows-1252"\n', "utf-8-sig") == "Büro"
+    with pytest.raises(Invalid, match=r'a.vmdk cannot .* not UTF-8 .* as encoding = "windows'):
+        extent_of("", "cp1252")
+    with pytest.raises(Invalid, match="encoding 'klingon'"):
+        extent_of('encoding="klingon"\n', "utf-8")
+
+
+def test_a_stray_byte_in_the_descriptor_inside_a_disk_does_not_stop_it(tmp_path):
+    odd = DISK.replace(b"Disk DescriptorFile", b"D\xfcsk DescriptorFile")
+    assert odd != DISK
+    assert problems(write_all(tmp_path, {"a.vmdk": odd}) / "a.vmdk") == ""

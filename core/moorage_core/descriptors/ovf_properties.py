@@ -31,9 +31,11 @@ def properties_of(
             if each["key"] and applies(each, configuration):
                 key = ".".join(filter(None, (section["class"], each["key"], section["instance"])))
                 found[key] = _property(key, each, values, configuration)
+                if len(found) > MAX_PROPERTIES:
+                    raise Invalid(f"A VM has more than {MAX_PROPERTIES:,} properties.")
     characters = sum(len(str(text)) for each in found.values() for text in astuple(each))
-    if len(found) > MAX_PROPERTIES or characters > MAX_CHARACTERS:
-        raise Invalid(f"A VM has more than {MAX_PROPERTIES} properties, or 256 KiB of them.")
+    if characters > MAX_CHARACTERS:
+        raise Invalid("A VM has more than 256 KiB of properties.")
     return list(found.values())
 
 

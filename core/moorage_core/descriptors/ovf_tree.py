@@ -4,6 +4,7 @@ Exporters disagree on namespaces, prefixes and case (`InstanceID`, `InstanceId`)
 a section by `xsi:type` where later versions have an element for it.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -13,6 +14,15 @@ from moorage_core.errors import Invalid
 
 MAX_ATTRIBUTE = 4096
 """Of any but a value, since one attribute can be read for thousands of items."""
+MAX_TAGS = 100_000
+"""A tag of four bytes takes some hundreds in memory."""
+
+MAX_ATTRIBUTES = 256
+"""In one tag. libxml2 and lxml both compare each with all that came before it."""
+
+_CROWDED_TAG = re.compile(
+    rb"""<(?!!)(?:[^<>"']*+(?:"[^"<]*+"|'[^'<]*+')){%d}""" % (MAX_ATTRIBUTES + 1)
+)
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
@@ -57,6 +67,10 @@ class Element:
 
 
 def parse_envelope(content: bytes) -> Element:
+    if content.count(b"<") > MAX_TAGS:
+        raise Invalid(f"It has more than {MAX_TAGS:,} tags.")
+    if _CROWDED_TAG.search(content):
+        raise Invalid(f"It has a tag with more than {MAX_ATTRIBUTES} attributes.")
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )

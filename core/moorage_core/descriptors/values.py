@@ -7,6 +7,9 @@ from urllib.parse import unquote
 
 from moorage_core.errors import Invalid
 
+MAX_NAME = 1024
+"""Of a VM, a network or a file. A plan repeats one in each sentence about it."""
+
 _NUMBER = re.compile(r"\+?[0-9]{1,20}(\.[0-9]{1,9})?")
 # Exporters mean powers of 1024 by every one of these; a decimal unit is written `byte * 10^6`.
 _UNIT = re.compile(
@@ -66,6 +69,8 @@ def position(text: str) -> int:
 
 def display_name(text: str) -> str:
     """vSphere stores `%`, `/` and `\\` escaped in every name, and nothing else."""
+    if len(text) > MAX_NAME:
+        raise Invalid(f"The name {quoted(text)} has more than {MAX_NAME:,} characters.")
     return re.sub("(?i)%(25|2f|5c)", lambda found: unquote(found[0]), " ".join(text.split()))
 
 

@@ -120,7 +120,7 @@ def _disk(settings: Settings, device: str, bus: SourceBus, lost: list[str]) -> S
         return None
     if "multi-writer" in settings[f"{device}.sharing"].lower():
         lost.append(f"The disk {device} was shared. This VM gets a copy of its own.")
-    model = settings[f"{device.partition(':')[0]}.virtualdev"].lower()
+    model = settings[f"{device.partition(':')[0]}.virtualdev"][:256].lower()
     disk = SourceDisk(
         capacity_bytes=None, bus=bus, controller=model or ("buslogic" if bus == "scsi" else "")
     )

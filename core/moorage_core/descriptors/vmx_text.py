@@ -1,4 +1,4 @@
-"""The `key = "value"` lines of a .vmx file."""
+"""The `key = "value"` lines of a .vmx file, and the encoding of VMware's text files."""
 
 import codecs
 import re
@@ -7,9 +7,10 @@ from contextlib import suppress
 from moorage_core.descriptors.values import quoted, switch
 from moorage_core.errors import Invalid
 
-_DECLARED = re.compile(rb'(?im)(?:^|\r)[ \t]*\.encoding[ \t]*=[ \t]*"?([\w.:-]{1,40})')
+MAX_LINES = 20_000
+_DECLARED = re.compile(rb'(?im)(?:^|\r)[ \t]*\.?encoding[ \t]*=[ \t]*"?([\w.:-]{1,40})')
 _ENTRY = re.compile(r'([^\s=]++)\s*+=\s*+(?:"(.*?)"\s*+|([^"#]*+))(?:#.*)?')
-_ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})+")
+_ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})++")
 # Python also has codecs that are no character set, some of them slow.
 _CHARACTER_SETS = r"utf-?8|(us-)?ascii|latin-?1|(cp|iso-?8859|gb|big5|euc|koi8|ks_c).*"
 # VMware names Windows' code pages as ICU does.
@@ -20,14 +21,36 @@ _CODE_PAGES = {
 }
 
 
+class Charset:
+    """That which the file declares under `key`, or else UTF-8."""
+
+    def __init__(self, content: bytes, key: str) -> None:
+        declared = None if content.startswith(codecs.BOM_UTF8) else _DECLARED.search(content)
+        self._codec = codec_named(declared[1].decode().lower()) if declared else "utf-8-sig"
+        self._key = key
+
+    def decode(self, content: bytes, errors: str = "strict") -> str:
+        try:
+            return content.decode(self._codec, errors)
+        except UnicodeError:
+            raise Invalid(
+                f"It is not {self._codec.removesuffix('-sig').upper()} text. "
+                "Save it as UTF-8, or name its encoding in a line such as "
+                f'{self._key} = "windows-1252".'
+            ) from None
+
+
 class Settings:
     """VMware minds no key's letter case, so they are in lower case. An absent one is empty."""
 
     def __init__(self, content: bytes) -> None:
-        self._encoding = _encoding_of(content)
+        self._charset = Charset(content, ".encoding")
         self._values: dict[str, str] = {}
         self.contradicted: list[str] = []
-        for number, line in enumerate(re.split("\r\n?|\n", self._decode(content)), start=1):
+        lines = re.split("\r\n?|\n", self._charset.decode(content).rstrip(), maxsplit=MAX_LINES)
+        if len(lines) > MAX_LINES:
+            raise Invalid(f"It has more than {MAX_LINES:,} lines.")
+        for number, line in enumerate(lines, start=1):
             line = line.strip().strip("\0")
             if not line or line.startswith("#"):
                 continue
@@ -47,30 +70,14 @@ class Settings:
 
     def present(self, pattern: str) -> list[str]:
         """The devices that match and are switched on, in the order of their numbers."""
-        keys = (key for key in self._values if re.fullmatch(rf"(?:{pattern})\.present", key))
+        keys = filter(re.compile(rf"(?:{pattern})\.present").fullmatch, self._values)
         devices = [key.removesuffix(".present") for key in keys if self.is_on(key)]
         return sorted(devices, key=lambda name: list(map(int, re.findall("[0-9]+", name))))
 
     def _unescape(self, value: str) -> str:
         """`|22` is the byte 0x22."""
-        return _ESCAPES.sub(lambda run: self._decode(bytes.fromhex(run[0].replace("|", ""))), value)
-
-    def _decode(self, content: bytes) -> str:
-        try:
-            return content.decode(self._encoding)
-        except UnicodeError:
-            raise Invalid(
-                f"It is not {self._encoding.removesuffix('-sig').upper()} text. "
-                "Save it as UTF-8, or name its encoding in a line such as "
-                '.encoding = "windows-1252".'
-            ) from None
-
-
-def _encoding_of(content: bytes) -> str:
-    declared = _DECLARED.search(content)
-    if declared is None or content.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    return codec_named(declared[1].decode().lower())
+        decode = self._charset.decode
+        return _ESCAPES.sub(lambda run: decode(bytes.fromhex(run[0].replace("|", ""))), value)
 
 
 def codec_named(name: str) -> str:

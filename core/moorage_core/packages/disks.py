@@ -2,13 +2,16 @@
 
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from typing import Literal
 from uuid import UUID
 
 from moorage_core.contracts.common import MIB
 from moorage_core.contracts.imports import DiskFormat
-from moorage_core.descriptors.vmx_text import codec_named
+from moorage_core.descriptors.vmx_text import Charset
 from moorage_core.errors import Invalid, TooLarge, Unsupported
 from moorage_core.image_check import HEAD_BYTES, QCOW2_MAGIC, checked_bytes, within_limits
 from moorage_core.packages.files import Files, Member
@@ -85,19 +88,28 @@ def in_sectors(size_bytes: int) -> int:
     return size_bytes + -size_bytes % SECTOR
 
 
-def _plain(member: Member, head: bytes, format: DiskFormat) -> Image:
+@contextmanager
+def _about(member: Member) -> Iterator[None]:
     try:
-        capacity = checked_bytes(head, member.size, "raw" if format == "raw" else "qcow2")
+        yield
     except Invalid as error:
         raise Invalid(f"{member.name} cannot be imported. {error}") from None
-    return Image(member, format, capacity)
+
+
+def _plain(member: Member, head: bytes, format: Literal["raw", "qcow2"]) -> Image:
+    with _about(member):
+        return Image(member, format, checked_bytes(head, member.size, format))
 
 
 def _vmdk(member: Member, files: Files, snapshots: int, most_extents: int) -> Image:
     sectors, content = _sparse_header(member) or (0, member.read(0, MIB + 1))
     if len(content) > MIB:
         raise TooLarge(f"{member.name} is larger than 1 MiB, the limit for a VMDK descriptor.")
-    text = _decoded(content.partition(b"\0")[0])
+    content = content.partition(b"\0")[0]
+    with _about(member):
+        # Nobody can mend one that lies inside its disk, and its extent's name is never used.
+        text = Charset(content, "encoding").decode(content, "replace" if sectors else "strict")
+    text = text.replace("\r", "\n")
     settings = {key.lower(): value.strip() for key, value in _SETTING.findall(text)}
     lines = _ACCESS.findall(text)
     if "encryption.keysafe" in text.lower():
@@ -148,14 +160,6 @@ def _extent(line: str, descriptor: Member, files: Files) -> Extent:
     elif member.size < (extent.start + extent.sectors) * SECTOR:
         raise Invalid(f"{member.name} is shorter than {descriptor.name} says. Was it all copied?")
     return extent
-
-
-def _decoded(content: bytes) -> str:
-    declared = re.search(rb'^encoding\s*=\s*"([\w-]{1,30})"', content, re.MULTILINE)
-    try:
-        return content.decode(codec_named(declared[1].decode().lower()) if declared else "utf-8")
-    except (Invalid, ValueError):
-        return content.decode("latin-1")
 
 
 def _cid(text: str, member: Member) -> str:

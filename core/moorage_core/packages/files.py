@@ -14,10 +14,13 @@ from urllib.parse import unquote
 
 from moorage_core.contracts.common import MIB
 from moorage_core.contracts.imports import MAX_MEMBERS
+from moorage_core.descriptors.values import MAX_NAME, quoted
 from moorage_core.errors import Conflict, Invalid, NotFound, TooLarge
 
 _CHUNK_BYTES = 4 * MIB
 _MAX_IN_A_FOLDER = 100_000
+_MAX_HEADER_BYTES = 8 * MIB
+_MAX_PAX_FIELDS = 64
 _PACKED = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"PK\x03\x04": "zip"}
 
 
@@ -139,6 +142,8 @@ class _Spellings:
 
 def inside(name: str, beside: str = "") -> str:
     """The plain form of a name that is relative to the file `beside`."""
+    if len(name) > MAX_NAME:
+        raise Invalid(f"The name of the file {quoted(name)} has more than {MAX_NAME:,} characters.")
     relative = name.replace("\\", "/")
     if relative.startswith("/") or relative[1:3] == ":/" or ".." in relative.split("/"):
         raise Invalid(f"{beside or 'The package'} names {name}, which is outside the package.")
@@ -146,10 +151,14 @@ def inside(name: str, beside: str = "") -> str:
 
 
 class _Headers(FileIO):
+    """tarfile would read, and keep, extended headers of any size and number."""
+
+    _room = _MAX_HEADER_BYTES
+
     def read(self, size: int | None = -1, /) -> bytes:
-        """tarfile would read an extended header of any size."""
-        if size is None or not 0 <= size <= MIB:
-            raise tarfile.ReadError("a header is longer than 1 MiB")
+        if size is None or not 0 <= size <= min(MIB, self._room):
+            raise TooLarge("The archive has a header of more than 1 MiB, or 8 MiB of them in all.")
+        self._room -= size
         return super().read(size)
 
 
@@ -163,12 +172,19 @@ def read_archive(archive: Member) -> Files:
         file.seek(archive.offset)
         try:
             with tarfile.open(fileobj=file, mode="r:", errors="replace") as tar:
-                entries = list(islice(tar, MAX_MEMBERS + 1))
+                entries = [_modest(each) for each in islice(tar, MAX_MEMBERS + 1)]
         except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
             raise Invalid(f"{archive.name} is not a whole tar archive: {error}.") from None
     if len(entries) > MAX_MEMBERS:
         raise TooLarge(f"{archive.name} has more than {MAX_MEMBERS:,} members.")
     return Files(_member(archive, each) for each in entries if not each.isdir())
+
+
+def _modest(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    """tarfile gives each member its own copy of the fields of a global header."""
+    if len(entry.pax_headers) > _MAX_PAX_FIELDS:
+        raise TooLarge(f"{quoted(entry.name)} has more than {_MAX_PAX_FIELDS} extended headers.")
+    return entry
 
 
 def _member(archive: Member, entry: tarfile.TarInfo) -> Member:

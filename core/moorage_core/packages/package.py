@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, count
 from pathlib import Path, PurePosixPath
@@ -27,6 +28,9 @@ from moorage_core.packages.files import Files, Member, inside, read_archive
 from moorage_core.packages.manifest import Digest, read_manifest
 
 _GZIP_MAGIC, _GZIP = b"\x1f\x8b", 16 + zlib.MAX_WBITS
+_FEED_BYTES = 16 * 1024
+# Each of five algorithms, for a chunk and for the whole.
+_MAX_DIGESTS_OF_A_FILE = 10
 _IN_USE = re.compile(r"\.lck-[0-9a-f]+|.+\.(vswp|vmx\.lck|vmdk\.lck)", re.IGNORECASE)
 
 
@@ -132,14 +136,20 @@ class Package:
             return []
         if self.files.find(str(PurePosixPath(name).with_suffix(".cert"))):
             self._warnings.append("The package is signed, and its signature is not checked.")
-        digests = []
+        digests, covered = [], Counter[str]()
         for digest in read_manifest(manifest):
             path = inside(digest.name)
             try:
-                digests.append((digest, self.parts(self._listed.get(path, SourceFile(path=path)))))
+                parts = self.parts(self._listed.get(path, SourceFile(path=path)))
             except NotFound:
                 self._problems.append(f"The package lacks {path}, which its manifest lists.")
-        covered = {part.name for _, parts in digests for part in parts}
+                continue
+            digests.append((digest, parts))
+            covered.update(part.name for part in parts)
+            if covered[parts[0].name] > _MAX_DIGESTS_OF_A_FILE:  # Each is one more reading of it.
+                raise TooLarge(
+                    f"{manifest.name} has more than {_MAX_DIGESTS_OF_A_FILE} digests for {path}."
+                )
         for path in [PurePosixPath(name).name, *self._listed]:
             found = self.files.find(path, name) or self.files.find(f"{path}.000000000", name)
             if found and found.name not in covered:
@@ -239,15 +249,23 @@ def _is_gzipped(file: SourceFile, first: Member) -> bool:
 
 
 def _gunzip(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """In pieces that are just longer than a descriptor may be."""
+    """A piece ends with its chunk, or once it is longer than a descriptor may be."""
     stream = zlib.decompressobj(_GZIP)
     try:
         for chunk in chunks:
-            while chunk:
-                if stream.eof:  # Parallel compressors write many streams.
-                    stream = zlib.decompressobj(_GZIP)
-                yield stream.decompress(chunk, MAX_DESCRIPTOR_BYTES + 4096)
-                chunk = stream.unused_data if stream.eof else stream.unconsumed_tail
+            piece = bytearray()
+            # zlib copies all that follows a stream, and parallel compressors write thousands.
+            for at in range(0, len(chunk), _FEED_BYTES):
+                rest = chunk[at : at + _FEED_BYTES]
+                while rest:
+                    if stream.eof:
+                        stream = zlib.decompressobj(_GZIP)
+                    piece += stream.decompress(rest, MIB)
+                    rest = stream.unused_data if stream.eof else stream.unconsumed_tail
+                    if len(piece) > MAX_DESCRIPTOR_BYTES:
+                        yield bytes(piece)
+                        piece.clear()
+            yield bytes(piece)
     except zlib.error as error:
         raise Invalid(f"{name} cannot be unpacked: {error}.") from None
     if not stream.eof:
