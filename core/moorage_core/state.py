@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from moorage_core.errors import Failed
+from moorage_core.errors import Failed, TooLarge
 
 T = TypeVar("T")
 MAX_STATE_BYTES = 4 * 1024 * 1024
@@ -84,5 +84,7 @@ class StateFile(Generic[T]):
         sync_path(self.path.parent)
 
     def write(self, value: T, *, replace: bool = True) -> None:
-        data = msgspec.json.format(msgspec.json.encode(_Envelope(self.format, value)))
-        write_atomically(self.path, data + b"\n", mode=self.mode, replace=replace)
+        data = msgspec.json.format(msgspec.json.encode(_Envelope(self.format, value))) + b"\n"
+        if len(data) > MAX_STATE_BYTES:  # It could never be read again.
+            raise TooLarge(f"{self.path} would be larger than 4 MiB, the limit for a state file.")
+        write_atomically(self.path, data, mode=self.mode, replace=replace)

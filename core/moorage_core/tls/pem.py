@@ -15,6 +15,8 @@ from cryptography.hazmat.primitives.serialization import pkcs7
 from moorage_core.errors import Invalid
 
 MAX_BLOCKS = 20
+# Loading an RSA key tests its primes, in time that grows with the cube of their size.
+_MAX_KEY_CHARACTERS = 7000
 _BLOCK = re.compile(
     r"-----BEGIN\s([A-Z0-9\s]{1,40})-----((?:(?!-----).)*)(-----END)?", re.DOTALL | re.IGNORECASE
 )
@@ -105,7 +107,10 @@ def _certificates(der: bytes) -> list[x509.Certificate]:
 def _key(label: str, body: str, passphrase: str | None) -> PrivateKeyTypes:
     cipher = _CIPHER.search(body)
     head = ["Proc-Type: 4,ENCRYPTED", f"DEK-Info: {cipher[1]}", ""] if cipher else []
-    lines = textwrap.wrap(_bare(_CIPHER.sub("", body)), 64)
+    digits = _bare(_CIPHER.sub("", body))
+    if len(digits) > _MAX_KEY_CHARACTERS:
+        raise Invalid("The private key is larger than RSA of 8192 bits, which is the limit.")
+    lines = textwrap.wrap(digits, 64)
     pem = "\n".join([f"-----BEGIN {label}-----", *head, *lines, f"-----END {label}-----", ""])
     if not (cipher or label.startswith("ENCRYPTED")):
         return serialization.load_pem_private_key(pem.encode(), None)
