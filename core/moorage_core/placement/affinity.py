@@ -12,7 +12,7 @@ def companions(rules: Iterable[Rule], among: Collection[VmId]) -> dict[VmId, fro
     for rule in rules:
         if rule.hard and rule.kind == "together":
             members = [id for id in rule.vms if id in among]
-            group = frozenset(members).union(*(groups.get(id, ()) for id in members))
+            group = frozenset(members).union(*{groups[id] for id in members if id in groups})
             groups |= dict.fromkeys(group, group)
     return groups
 

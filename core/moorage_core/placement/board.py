@@ -133,8 +133,10 @@ class Board:
 
     def _against(self, rule: Rule, guest: Guest, host: HostId) -> str | None:
         if rule.kind == "hosts":
+            if host in rule.hosts:
+                return None
             allowed = ", ".join(n.name for n in self.estate.nodes if n.id in rule.hosts)
-            return None if host in rule.hosts else f"keeps it on {allowed or 'other hosts'}"
+            return f"keeps it on {allowed or 'other hosts'}"
         others = [id for id in rule.vms if id != guest.id and id in self._places]
         if rule.kind == "apart":
             near = [id for id in others if host in self._places[id]]

@@ -62,9 +62,7 @@ class Doubts:
 def _has_split_party(board: Board) -> bool:
     running = {guest.id for guest in board.estate.guests if guest.running}
     groups = companions(board.estate.rules, running)
-    return any(
-        board.guests[a].host_id != board.guests[b].host_id for a in groups for b in groups[a]
-    )
+    return any(len({board.guests[id].host_id for id in each}) > 1 for each in set(groups.values()))
 
 
 def _weigh(board: Board, guests: list[Guest]) -> Iterator[tuple[set[HostId], _Doubt]]:

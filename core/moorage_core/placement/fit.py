@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from moorage_core.contracts.common import DatastoreId
 from moorage_core.contracts.hardware import DEFAULT_CPU, Hardware, HardwareChoice
 from moorage_core.contracts.moves import CpuFeatures, HostCpu
+from moorage_core.listing import some_of
 from moorage_core.placement.estate import Needs, Node
 from moorage_core.placement.networks import NetworkMatch, match_keys
 
@@ -93,6 +94,4 @@ def feature_faults(needed: CpuFeatures, offered: HostCpu, remedy: str) -> Iterat
     if needed.vendor and offered.vendor and needed.vendor != offered.vendor:
         yield f"it runs on a CPU by {needed.vendor}, and the one there is by {offered.vendor}"
     elif missing := sorted(set(needed.features) - set(offered.features)):
-        more = len(missing) - _NAMED_FEATURES
-        names = ", ".join(missing[:_NAMED_FEATURES]) + (f" and {more} more" if more > 0 else "")
-        yield f"the CPU there lacks {names} ({remedy})"
+        yield f"the CPU there lacks {some_of(missing, _NAMED_FEATURES)} ({remedy})"

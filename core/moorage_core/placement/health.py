@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from moorage_core.contracts.common import HostId, VmId
+from moorage_core.listing import some_of
 from moorage_core.placement import fit
 from moorage_core.placement.affinity import companions, each_has_its_own
 from moorage_core.placement.estate import Estate, Guest, Node, Rule
@@ -59,8 +60,7 @@ def _obstacle(
         if reasons:
             return fit.refusal(node.name, guest.name, reasons)
     if (needed := sum(guest.memory_mib for guest in members)) > node.memory_mib:
-        names = ", ".join(guest.name for guest in members[:_NAMED])
-        names += f" and {len(members) - _NAMED} more" if members[_NAMED:] else ""
+        names = some_of([guest.name for guest in members], _NAMED)
         lack = f"that needs {needed} MiB of memory, and it has {node.memory_mib} MiB for VMs in all"
         return fit.refusal(node.name, names, [lack])
     return None
