@@ -15,3 +15,7 @@ def publish_host_id(id: HostId) -> None:
 
 def published_host_id() -> HostId | None:
     return _PUBLISHED.read()
+
+
+def read_boot_id() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()

@@ -48,6 +48,7 @@ async def _run(serve: Serve) -> None:
     main = asyncio.current_task()
     assert main is not None
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
+    # Without `debug` it swallows errors. It encodes as Latin-1, so it is sent no user's text.
     systemd = sdnotify.SystemdNotifier(debug=True)
     state_dir = Path(os.environ["STATE_DIRECTORY"].split(":")[0])
     async with asyncio.TaskGroup() as tasks, serve(Unit(read_config(), state_dir, tasks)):

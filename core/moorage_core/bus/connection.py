@@ -61,6 +61,7 @@ async def connect_to_system_bus(tasks: asyncio.TaskGroup) -> MessageBus:
 
 
 async def call(bus: MessageBus, message: Message, timeout_s: float) -> list[Any]:
+    """dbus-fast gives a call no deadline of its own."""
     try:
         async with asyncio.timeout(timeout_s):
             reply = await bus.call(message)
@@ -74,6 +75,20 @@ async def call(bus: MessageBus, message: Message, timeout_s: float) -> list[Any]
     if reply.error_name in _GONE:
         raise Unavailable(f"The service {message.destination} is not running.")
     raise _ERRORS.get(str(reply.error_name), Failed)(*reply.body[:1])
+
+
+async def call_systemd(
+    bus: MessageBus, member: str, signature: str, body: list[Any], timeout_s: float
+) -> list[Any]:
+    message = Message(
+        destination="org.freedesktop.systemd1",
+        path="/org/freedesktop/systemd1",
+        interface="org.freedesktop.systemd1.Manager",
+        member=member,
+        signature=signature,
+        body=body,
+    )
+    return await call(bus, message, timeout_s)
 
 
 async def _fail_on_disconnect(bus: Any) -> NoReturn:

@@ -20,6 +20,7 @@ async def authorize(bus: MessageBus, sender: str, action: str, timeout_s: float)
         signature="(sa{sv})sa{ss}us",
         body=[subject, action, {}, _NO_INTERACTION, ""],
     )
+    # The reply is a struct, and so is true even for a denial. Root is always authorized.
     ((is_authorized, _is_challenge, _details),) = await call(bus, question, timeout_s)
     if not is_authorized:
         raise Forbidden(f"Access denied: this user is not authorized by polkit for {action}.")
