@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 from msgspec.structs import replace
 
+from moorage_core.contracts.audit import ExportAudit, ListAudit
 from moorage_core.contracts.consoles import TICKET_LIFE_S, CreateTicket
 from moorage_core.contracts.fleet import Datastore, Mount, Vm
 from moorage_core.contracts.hardware import Disk
@@ -113,3 +114,8 @@ def test_unused_tickets_are_limited_until_they_expire():
         tickets.issue(CONSOLE, CREDENTIAL)
     now = TICKET_LIFE_S
     assert tickets.redeem(tickets.issue(CONSOLE, CREDENTIAL).ticket).credential == CREDENTIAL
+
+
+def test_an_audit_export_takes_every_filter_of_the_list():
+    listed, exported = (set(each.__struct_fields__) for each in (ListAudit, ExportAudit))
+    assert listed ^ exported == {"offset", "limit", "format"}

@@ -34,6 +34,7 @@ class ListAudit(Paged, frozen=True, kw_only=True):
     request_id: UUID | None = None
 
 
+# A struct cannot have two bases with fields, so this one repeats the filters.
 class ExportAudit(Request, frozen=True, kw_only=True):
     """The filters of the list, with no pages. With `format=csv` the reply is `text/csv`."""
 

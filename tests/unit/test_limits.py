@@ -1,0 +1,505 @@
+"""Each stated limit, with the worst input on either side of it, under a cap on memory and time.
+
+The caps are several times what any case needs. They catch what is quadratic or unbounded.
+"""
+
+import asyncio
+import base64
+import gzip
+import io
+import multiprocessing
+import os
+import re
+import resource
+import struct
+import tarfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import pytest
+from aiohttp.test_utils import TestClient, TestServer
+from authorities import issue
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from foreign import MIB, extent_list, item, manifest, ova, ovf, system, vmx, write_all
+from msgspec import inspect
+from updatable import KEY, make_iso
+
+from moorage_cli.applying.documents import compose
+from moorage_core.api.controller import ControllerApi
+from moorage_core.api.federation import FederationApi
+from moorage_core.api.host import HostApi
+from moorage_core.contracts.common import Done, FolderPath, Label, Notes, Tags
+from moorage_core.contracts.decoding import decode_request
+from moorage_core.contracts.firewall import CreateRuleSet
+from moorage_core.contracts.imports import (
+    ImportChoices,
+    PackageSource,
+    PackageSurvey,
+    SentDescriptor,
+    SentFile,
+)
+from moorage_core.contracts.rollouts import FeedRelease
+from moorage_core.descriptors.reading import read_descriptor
+from moorage_core.errors import Conflict, Invalid, MoorageError, error_from_code
+from moorage_core.firewall_rules import checked_rules
+from moorage_core.http import server
+from moorage_core.image_check import check_image
+from moorage_core.packages.files import Folder, Member, read_archive
+from moorage_core.packages.manifest import read_manifest
+from moorage_core.packages.package import Package, survey_upload
+from moorage_core.packages.planning import plan_import
+from moorage_core.release.feed import Feed, read_feed, write_feed
+from moorage_core.release.seal import MARKER_AT, SEAL_BYTES, Seal, encode_marker, read_seal
+from moorage_core.state import StateFile
+from moorage_core.tls.pem import read_pem
+from moorage_installerd.answers import parse_answers
+
+ROOM_BYTES, CPU_S = 128 * MIB, 5
+TIB = MIB * MIB
+LIMITS = []
+
+
+def capped(work, folder):
+    """Runs it in a child, and returns the sentence of its refusal, or None."""
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe()
+
+    def child():
+        os.chdir(folder)
+        held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (held + ROOM_BYTES,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (CPU_S,) * 2)
+        try:
+            work()
+        except MoorageError as error:
+            theirs.send(str(error)[:2000])
+        else:
+            theirs.send(None)
+
+    process = context.Process(target=child)
+    process.start()
+    process.join(120)
+    process.kill()
+    assert process.exitcode == 0, "It crashed, or ran out of memory or time."
+    return ours.recv()
+
+
+def limit(most, named, *, step=1):
+    """The function makes an input of a given size, and reads it."""
+
+    def add(work):
+        LIMITS.append(pytest.param(work, most, most + step, named, id=work.__name__))
+        return work
+
+    return add
+
+
+def filled(size, head, unit, tail=b""):
+    room = size - len(head) - len(tail)
+    return head + (unit * (room // len(unit))).ljust(room) + tail
+
+
+def planned(survey):
+    plan, _ = plan_import(survey, ImportChoices(keep_macs=False))
+    msgspec.json.encode(plan)
+    if plan.problems:
+        raise Conflict(" ".join(plan.problems[:3]))
+
+
+def described(content, name="a.ovf"):
+    planned(PackageSurvey(descriptor=read_descriptor(content, name)))
+
+
+def with_vm(**parts):
+    return ovf([("d.vmdk", MIB)], system("web", **parts))
+
+
+def opened(name, files):
+    folder = Folder(write_all(Path.cwd(), files))
+    return Package(folder, folder.get(name), PackageSource(path=name))
+
+
+def posted(body):
+    async def answer(http):
+        await server.read_request(ControllerApi.sign_in, http)
+        return server.json_reply(Done())
+
+    async def post():
+        app = server.new_app()
+        server.add_route(app, ControllerApi.sign_in, answer)
+        async with TestClient(TestServer(app)) as client:
+            reply = await client.post(ControllerApi.sign_in.path, data=io.BytesIO(body))
+            return await reply.json()
+
+    if problem := asyncio.run(post()):
+        assert problem["status"] < 500
+        raise error_from_code(problem["code"], problem["detail"])
+
+
+def as_field(kind, value):
+    decode_request(msgspec.defstruct("Asked", [("field", kind)]), {"field": value})
+
+
+# Requests
+
+
+@limit(MIB, "at most 1 MiB")
+def request_bytes(size):
+    posted(filled(size, b'{"password":[', b"{},", b'0],"username":"a","password":"b"}'))
+
+
+@limit(128, "1 to 128 characters")
+def name_characters(size):
+    as_field(Label, "é" * size)
+
+
+@limit(4000, "at most 4,000 characters")
+def notes_characters(size):
+    as_field(Notes, "\n" * size)
+
+
+@limit(32, "at most 32 tags")
+def tags(count):
+    as_field(Tags, ["a" * 64] * count)
+
+
+@limit(8, "at most 8 names")
+def folder_depth(depth):
+    as_field(FolderPath, "/".join(["a b" * 9] * depth))
+
+
+def rule_set(count, comment):
+    rule = {"direction": "in", "action": "allow", "peers": ["2001:db8::/32"] * 16}
+    rules = [rule | {"comment": comment}] * count
+    checked_rules(decode_request(CreateRuleSet, {"name": "a", "rules": rules}).rules)
+
+
+@limit(100, "at most 100 rules")
+def rules(count):
+    rule_set(count, "")
+
+
+@limit(200, "at most 32 KiB", step=56)
+def rule_comments(size):
+    rule_set(100, "a" * size)
+
+
+# Descriptors
+
+
+@limit(4 * MIB, "larger than 4 MiB")
+def ovf_bytes(size):
+    licence = "<EulaSection><License>|</License></EulaSection>"
+    head, tail = with_vm(inside=licence).split(b"|")
+    described(filled(size, head, b'"&lt;', tail))
+
+
+@limit(100_000, "more than 100,000 tags")
+def ovf_tags(count):
+    described(with_vm(hardware="<a/>" * (count - with_vm().count(b"<"))))
+
+
+@limit(256, "more than 256 attributes")
+def ovf_attributes(count):
+    tag = f"<Config {' '.join(f'a{n}={chr(34) * 2}' for n in range(count))}/>"
+    described(with_vm(hardware=tag * 500))
+
+
+@limit(64, "more than 64 VMs")
+def vms(count):
+    described(ovf([("d.vmdk", MIB)] * 16, *(system(f"vm{n}", range(16)) for n in range(count))))
+
+
+@limit(1000, "more than 1,000 properties")
+def inherited_properties(count):
+    each = "".join(f'<Property ovf:key="k{n}" ovf:value="{"v" * 200}"/>' for n in range(count))
+    section = f"<ProductSection>{each}</ProductSection>"
+    described(ovf([("d.vmdk", MIB)], section, *(system(f"vm{n}") for n in range(8))))
+
+
+@limit(16, "at most 16")
+def disks(count):
+    described(ovf([("d.vmdk", MIB)] * count))
+
+
+@limit(10, "at most 10 NICs")
+def nics(count):
+    described(with_vm(hardware=item(10) * (count - 1)))
+
+
+@limit(64 * TIB, "more than 64 TiB")
+def declared_disk_bytes(size):
+    described(ovf([("d.vmdk", size)]))
+
+
+@limit(1024, "more than 1,024 characters")
+def file_name_characters(size):
+    described(ovf([("d" * size, MIB)]))
+
+
+@limit(4 * MIB, "larger than 4 MiB")
+def vmx_bytes(size):
+    described(filled(size, vmx("d.vmdk") + b'annotation = "', b'|41|42"  #' * 9, b'"'), "a.vmx")
+
+
+@limit(20_000, "more than 20,000 lines")
+def vmx_lines(count):
+    lines = [f'serial{n}.present = "TRUE"\n' for n in range(count - vmx("d").count(b"\n"))]
+    described(vmx("d") + "".join(lines).encode(), "a.vmx")
+
+
+# Packages
+
+
+def uploaded(size, sent=None):
+    files = [SentFile(name="a.raw", size_bytes=size - 1), SentFile(name="b", size_bytes=1)]
+    survey_upload(PackageSource(path="a.raw", files=files), sent)
+
+
+@limit(2 * TIB, "2 TiB")
+def upload_bytes(size):
+    uploaded(size)
+
+
+@limit(4 * MIB, "larger than 4 MiB")
+def gzipped_descriptor_bytes(size):
+    uploaded(1, SentDescriptor(name="a.ovf", data=gzip.compress(with_vm().ljust(size), 1)))
+
+
+@limit(4096, "more than 4,096 members")
+def members(count):
+    archived({"comment": "a" * 400}, count)
+
+
+def archived(fields, count, shared=None):
+    with tarfile.open("a.ova", "w", pax_headers=shared) as archive:
+        for number in range(count):
+            entry = tarfile.TarInfo(str(number))
+            entry.pax_headers = fields
+            archive.addfile(entry)
+    read_archive(Member.at(Path("a.ova"), "a.ova"))
+
+
+@limit(8, "8 MiB of them")
+def large_archive_headers(count):
+    archived({"comment": "a" * (MIB - 4096)}, count)
+
+
+@limit(64, "more than 64 extended headers")
+def shared_archive_headers(count):
+    archived({}, 500, {f"k{n}": "v" for n in range(count)})
+
+
+def listed(content):
+    read_manifest(Member.at(write_all(Path.cwd(), {"a.mf": content}) / "a.mf", "a.mf"))
+
+
+@limit(MIB, "larger than 1 MiB")
+def manifest_bytes(size):
+    listed(filled(size, b"", b"SHA1(" + b")= a" * 500 + b"\n"))
+
+
+@limit(4096, "more than 4,096 digests")
+def manifest_digests(count):
+    listed(manifest({str(n): b"" for n in range(count)}))
+
+
+@limit(10, "more than 10 digests")
+def digests_of_one_file(count):
+    spellings = {"./" * n + "d.vmdk": b"" for n in range(count)}
+    opened("a.ovf", {"a.ovf": with_vm(), "d.vmdk": b"", "a.mf": manifest(spellings)})
+
+
+@limit(MIB, "larger than 1 MiB")
+def vmdk_descriptor_bytes(size):
+    text = filled(size, extent_list('RW 1 FLAT "f"'), b"\t" * 200 + b"a" * 200 + b"\n")
+    opened("a.vmdk", {"a.vmdk": text, "f": bytes(512)})
+
+
+@limit(2048, "more than 2,048 files")
+def extents_of_a_chain(count):
+    extent = 'RW 1 FLAT "f"'
+    top = extent_list(*[extent] * (count - 1), parent=("b.vmdk", "aaaaaaaa"))
+    opened("a.vmdk", {"a.vmdk": top, "b.vmdk": extent_list(extent), "f": bytes(512)})
+
+
+@limit(32, "more than 32 snapshots")
+def snapshots(count):
+    parents = [*((f"{n + 1}.vmdk", "aaaaaaaa") for n in range(count)), None]
+    chain = {f"{n}.vmdk": extent_list('RW 1 FLAT "f"', parent=p) for n, p in enumerate(parents)}
+    opened("0.vmdk", chain | {"f": bytes(512)})
+
+
+@limit(64 * TIB, "the limit is 64 TiB")
+def qcow2_disk_bytes(size):
+    check_image(struct.pack(">4sI16xQ", b"QFI\xfb", 3, size).ljust(512, b"\0"), 512, "qcow2")
+
+
+@limit(73 * MIB, "its limit of 76,546,048 bytes")
+def unpacked_bytes(size):
+    """Nearly 4 MiB of empty streams come first."""
+    packed = gzip.compress(b"") * 200_000 + gzip.compress(bytes(MIB)) * (size // MIB)
+    files = {"a.ovf": ovf([("d.gz", 8 * MIB)]), "d.gz": packed + gzip.compress(bytes(size % MIB))}
+    package = opened("a.ovf", files)
+    assert sum(map(len, package.unpacked(package.descriptor.files[0], 8 * MIB))) == size
+
+
+# Certificates, releases and other files
+
+
+@limit(20, "more than 20 PEM blocks")
+def pem_blocks(count):
+    read_pem((issue("Root").pem + "-----BEGI " * 550) * count)
+
+
+@limit(16, "at most 16 signatures")
+def signatures(count):
+    keys = [Ed25519PrivateKey.generate() for _ in range(count)]
+    with make_iso(Path("a.iso"), "host", "1.2.3", keys=keys, system_bytes=1).open("rb") as file:
+        read_seal(file)
+
+
+@limit(2048 * MIB, "the limit is 2 GiB")
+def iso_bytes(size):
+    with make_iso(Path("a.iso"), "host", "1.2.3", keys=[KEY], system_bytes=1).open("r+b") as file:
+        for at, content in (
+            (MARKER_AT, encode_marker(size - SEAL_BYTES)),
+            (size - SEAL_BYTES, Seal(bytes(60_000), {}).encode()),
+        ):
+            file.seek(at)
+            file.write(content)
+        read_seal(file)
+
+
+def feed_of(count):
+    release = FeedRelease(
+        role="host", version="1.2.3", url="https://a.example/", size_bytes=1, sha256="0" * 64
+    )
+    return write_feed(Feed(datetime.now(UTC), [release] * count), [KEY])
+
+
+@limit(200, "<= 200")
+def releases_in_a_feed(count):
+    feed_of(count)
+
+
+@limit(256 * 1024, "larger than 256 KiB")
+def feed_bytes(size):
+    read_feed(filled(size, b'{"more":[', b"[],", b"0]," + feed_of(200)[1:]), [KEY.public_key()])
+
+
+@limit(4 * MIB - 100, "larger than 4 MiB", step=100)
+def state_bytes(size):
+    file = StateFile(Path("state.json"), str)
+    file.write("a" * size)
+    assert len(file.read()) == size
+
+
+@limit(16, "more than 16 deep")
+def yaml_depth(depth):
+    compose(b"[" * depth + b"]" * depth)
+
+
+@limit(198, "more than 200,000 values")
+def yaml_aliases(count):
+    compose(b"[&a [" + b"0," * 1000 + b"]" + b",*a" * count + b"]")
+
+
+@pytest.mark.parametrize(("work", "within", "past", "named"), LIMITS)
+def test_input_at_a_limit_is_handled_and_past_it_is_refused(tmp_path, work, within, past, named):
+    assert capped(partial(work, within), tmp_path) is None
+    assert named in capped(partial(work, past), tmp_path)
+
+
+def key_block(size):
+    digits = base64.b64encode(bytes(size)).decode()
+    return f"-----BEGIN PRIVATE KEY-----{digits}-----END PRIVATE KEY-----"
+
+
+def long_class():
+    each = "".join(f'<Property ovf:key="{n}"/>' for n in range(90_000))
+    return f'<ProductSection ovf:class="{"c" * 4000}">{each}</ProductSection>'
+
+
+def one_controller():
+    drives = "".join(f'scsi0:{n}.present=1\nscsi0:{n}.fileName="{n}"\n' for n in range(1, 999))
+    return vmx("d", scsi="a" * MIB) + drives.encode()
+
+
+REFUSED = {
+    "nested arrays": (lambda: posted(b'{"a":' + b"[" * (MIB - 5)), "nested too deeply"),
+    "nested objects": (lambda: posted(b'{"a":' * (MIB // 5)), "nested too deeply"),
+    "a long number": (lambda: posted(b'{"a":' + b"9" * (MIB - 6) + b"}"), "out of range"),
+    "a field named like a place": (lambda: posted(b'{"a - at `$.b.c":0}'), "unknown field"),
+    "a long field named so": (
+        lambda: posted(b'{" - at `$.' + b"a" * 10**6 + b'`a":0}'),
+        "unknown field",
+    ),
+    "nested XML": (lambda: described(with_vm(inside="<a>" * 99_000)), "depth"),
+    "bare tags": (lambda: described(with_vm(inside="<a/>" * 10**6)), "100,000 tags"),
+    "a long class": (lambda: described(with_vm(inside=long_class())), "1,000 properties"),
+    "a long name": (
+        lambda: described(with_vm(inside=f"<Name>{'a' * MIB}</Name>", hardware=item(17) * 1900)),
+        "1,024 characters",
+    ),
+    "a long controller": (lambda: described(one_controller(), "a.vmx"), "at most 16"),
+    "a long member's name": (
+        lambda: read_archive(Member.at(ova(Path("a"), {"\u0301\u0316" * 200_000: b""}), "a")),
+        "1,024 characters",
+    ),
+    "a large key": (lambda: read_pem(key_block(90_000)), "8192 bits"),
+    "a large estate file": (lambda: compose(b"0," * MIB), "larger than 1 MiB"),
+    "a large answer file": (lambda: parse_answers(b"#" * 65537), "larger than 64 KiB"),
+    "a nested answer file": (lambda: parse_answers(b"a=" + b"[" * 65000), "nest"),
+}
+
+
+@pytest.mark.parametrize(("work", "cause"), REFUSED.values(), ids=REFUSED)
+def test_an_outlandish_shape_is_refused_with_its_cause(tmp_path, work, cause):
+    assert cause in capped(work, tmp_path)
+
+
+def constrained_texts():
+    """Every kind of text in a request that has a pattern or a greatest length."""
+    found = set()
+
+    def walk(info, rule=None):
+        match info:
+            case inspect.Metadata():
+                walk(info.type, (info.extra_json_schema or {}).get("description"))
+            case inspect.StructType():
+                for field in info.fields:
+                    walk(field.type)
+            case inspect.UnionType():
+                for each in info.types:
+                    walk(each)
+            case inspect.ListType():
+                walk(info.item_type)
+            case inspect.StrType() if info.pattern or info.max_length:
+                found.add((info.pattern, info.max_length, rule))
+
+    apis = (ControllerApi, HostApi, FederationApi)
+    for info in inspect.multi_type_info([e.request for api in apis for e in api.operations()]):
+        walk(info)
+    return found
+
+
+def test_no_pattern_of_a_request_backtracks_and_each_length_is_named(tmp_path):
+    def work():
+        for pattern, most, rule in constrained_texts():
+            kind = Annotated[str, msgspec.Meta(pattern=pattern, max_length=most, description=rule)]
+            ask = partial(decode_request, msgspec.defstruct("Asked", [("field", kind)]))
+            for head, unit in product(("", "https://", "ssh-"), ("a", "a.", "a ", "a/", "1")):
+                with suppress(Invalid):
+                    ask({"field": (head + unit * (most or 60_000))[: (most or 60_000) - 1] + "@"})
+            if most:
+                with pytest.raises(Invalid) as refusal:
+                    ask({"field": "a" * (most + 1)})
+                assert re.search(rf"\b({most}|{most:,}|{most // 1024} KiB)\b", str(refusal.value))
+
+    assert capped(work, tmp_path) is None
