@@ -52,6 +52,10 @@ class Ledger:
     async def head(self) -> int:
         return int(await self._database.value("SELECT max(version) FROM own_records") or 0)
 
+    async def has_more_than(self, count: int, after: int) -> bool:
+        sql = "SELECT true FROM own_records WHERE version > %(after)s OFFSET %(count)s LIMIT 1"
+        return bool(await self._database.value(sql, {"after": after, "count": count}))
+
     async def page(self, after: int) -> RecordPage:
         entries = await self._database.rows(
             Entry,

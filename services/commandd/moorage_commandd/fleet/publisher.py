@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from moorage_commandd.federation.estates import Estates
 from moorage_commandd.fleet.ledger import Ledger
 from moorage_commandd.links import Link
+from moorage_commandd.looping import Loop
 from moorage_commandd.parts import Parts
 from moorage_core.api.operation import Deadline
 from moorage_core.api.replicas import ShelfApi
@@ -20,6 +21,7 @@ from moorage_core.failures import as_moorage_error
 
 log = logging.getLogger(__name__)
 
+_PAGES_AT_ONCE, _FEW_RECORDS = 8, 20
 _SWEEP_S = 2
 _RETRY_S = 10
 _CHECK_S = 60
@@ -50,6 +52,8 @@ class Publisher:
         self._ledger = ledger
         self._holders: dict[HostId, _Holder] = {}
         self._wanted = asyncio.Event()
+        # A page of records takes megabytes, and at first every host lacks them all.
+        self._few_pages = asyncio.Semaphore(_PAGES_AT_ONCE)
 
     async def sweep(self) -> None:
         cursors: dict[HostId, str | None] = {}
@@ -68,17 +72,11 @@ class Publisher:
             await asyncio.wait(work, timeout=patience_s)
 
     async def keep_up(self) -> NoReturn:
-        failure = ""
-        while True:
-            self._wanted.clear()
-            try:
-                if await self._round() is None:
-                    await self._wanted.wait()
-                failure = ""
-            except Exception as raised:
-                if failure != (failure := str(as_moorage_error(raised))):
-                    log.warning("The records were not published: %s", failure)
-            await asyncio.sleep(_SWEEP_S)
+        async def publish() -> float | None:
+            return None if await self._round() is None else _SWEEP_S
+
+        subject = "The records were not published"
+        await Loop(subject, publish, retry_s=_SWEEP_S, woken=self._wanted).run()
 
     def _readers(self) -> list[EstateId]:
         return sorted(each.id for each in self._estates.all() if each.agreed.replicas)
@@ -119,20 +117,28 @@ class Publisher:
 
     async def _give(self, link: Link) -> tuple[list[EstateId], int] | None:
         """One step. Once the host lacks nothing, returns who may read there, and what."""
-        shelf, readers, host = ShelfApi(link), self._readers(), {"host": link.peer.id}
-        if not readers:
+        host = {"host": link.peer.id}
+        if not self._readers():
             with suppress(NotFound):  # A host of an older release holds no copy.
-                await shelf.shelve_records(ShelveRecords(readers=[], after=0, entries=[]))
+                await ShelfApi(link).shelve_records(ShelveRecords(readers=[], after=0, entries=[]))
             await self._database.execute(
                 "DELETE FROM record_holders WHERE host_id = %(host)s", host
             )
-            return readers, 0
+            return [], 0
         after = await self._database.value(
             """INSERT INTO record_holders VALUES (%(host)s, 0)
             ON CONFLICT (host_id) DO UPDATE SET head = record_holders.head RETURNING head""",
             host,
         )
+        far_behind = await self._ledger.has_more_than(_FEW_RECORDS, after)
+        async with self._few_pages if far_behind else nullcontext():
+            return await self._give_page(link, after)
+
+    async def _give_page(self, link: Link, after: int) -> tuple[list[EstateId], int] | None:
         page = await self._ledger.page(after)
+        shelf, readers = ShelfApi(link), self._readers()
+        if not readers:  # The last consent was withdrawn meanwhile.
+            return None
         shelved = await shelf.shelve_records(
             ShelveRecords(readers=readers, after=after, entries=page.entries)
         )
@@ -144,7 +150,7 @@ class Publisher:
                 head = theirs.entries[-1].version
         await self._database.execute(
             "UPDATE record_holders SET head = %(head)s WHERE host_id = %(host)s",
-            host | {"head": head},
+            {"host": link.peer.id, "head": head},
         )
         done = shelved.taken and head >= page.head and readers == self._readers()
         return (readers, head) if done else None
