@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage_cli.backup_jobs import parse_retention, parse_timetable
-from moorage_commandd.backups.alarms import Failure, Seen, backup_alarms
+from moorage_commandd.backups.alarms import Failure, Seen, backup_alarms, is_verdict, selecting_none
 from moorage_commandd.backups.selection import Selector, Subject, spread
 from moorage_core.contracts.backup_jobs import BackupJob, Retention, Timetable, VmSelection
-from moorage_core.errors import Invalid
+from moorage_core.errors import Conflict, Failed, Invalid, Timeout, Unreachable, Unsupported
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
 ID = UUID(int=1000)
@@ -105,3 +105,16 @@ def test_any_text_gives_a_valid_schedule_or_a_sentence(text):
         msgspec.convert(msgspec.to_builtins(parse_timetable(text, "UTC")), Timetable)
     with suppress(Invalid):
         parse_retention(text)
+
+
+def test_only_a_job_whose_run_failed_is_said_to_select_no_vm():
+    failed = msgspec.structs.replace(JOB, last_outcome="failed")
+    assert selecting_none([JOB, failed], [vm(1)]) == [failed]
+    assert selecting_none([JOB, failed], [vm(1), vm(2, folder="Web")]) == []
+
+
+def test_a_check_that_could_not_be_made_says_nothing_of_damage():
+    assert is_verdict(Failed("The repository is damaged."))
+    assert not any(
+        is_verdict(kind("No.")) for kind in (Conflict, Timeout, Unreachable, Unsupported)
+    )

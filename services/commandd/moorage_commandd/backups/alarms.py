@@ -16,6 +16,7 @@ from moorage_core.contracts.backup_jobs import NO_BACKUP_TAG, BackupJob
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.monitoring import Alarm
 from moorage_core.contracts.tasks import Target
+from moorage_core.errors import Conflict, MoorageError, Unsupported
 from moorage_core.public.alarms import alarm
 from moorage_core.public.wording import THE_CONTROLLER
 
@@ -47,6 +48,17 @@ class Seen:
 
 def backup_alarms(seen: Seen) -> list[Alarm]:
     return [*_failed(seen), *_missed(seen), *_absent(seen), *_of_repositories(seen)]
+
+
+def selecting_none(jobs: list[BackupJob], vms: list[Subject]) -> list[BackupJob]:
+    """Of those whose last run failed."""
+    failed = (job for job in jobs if job.last_outcome == "failed")
+    return [job for job in failed if not any(map(Selector([job.selection]).takes, vms))]
+
+
+def is_verdict(error: MoorageError) -> bool:
+    """A check that no host could make neither finds damage, nor replaces what was found."""
+    return not (error.retryable or isinstance(error, Conflict | Unsupported))
 
 
 def _failed(seen: Seen) -> Iterator[Alarm]:
@@ -108,18 +120,16 @@ def _absent(seen: Seen) -> Iterator[Alarm]:
             affects="Those VMs could not be restored.",
             remedy=f"Back them up, add them to a job, or tag them {NO_BACKUP_TAG}.",
         )
-    for job in seen.jobs:
-        if job.last_outcome == "failed" and not any(map(Selector([job.selection]).takes, seen.vms)):
-            message = f"The backup job {job.name} selects no VM."
-            yield alarm(
-                "vm.backup-absent",
-                "warning",
-                THE_CONTROLLER,
-                message,
-                job.id,
-                affects="The VMs that it was meant for may have no recent backup.",
-                remedy="Check its folders and tags, or delete it.",
-            )
+    for job in selecting_none(seen.jobs, seen.vms):
+        yield alarm(
+            "vm.backup-absent",
+            "warning",
+            THE_CONTROLLER,
+            f"The backup job {job.name} selects no VM.",
+            job.id,
+            affects="The VMs that it was meant for may have no recent backup.",
+            remedy="Check its folders and tags, or delete it.",
+        )
 
 
 def _of_repositories(seen: Seen) -> Iterator[Alarm]:

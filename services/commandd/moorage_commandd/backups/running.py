@@ -138,7 +138,12 @@ class _Batch:
 
     async def _do_all(self) -> None:
         waiting = iter(selection.spread(self._members))
-        await asyncio.gather(*(self._do_some(waiting) for _ in range(self._at_once)))
+        lanes = [asyncio.create_task(self._do_some(waiting)) for _ in range(self._at_once)]
+        try:
+            await asyncio.gather(*lanes)
+        finally:  # Or the others would go on starting backups for a run that has failed.
+            for lane in lanes:
+                lane.cancel()
 
     async def _watch(self) -> None:
         while True:

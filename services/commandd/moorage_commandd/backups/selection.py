@@ -65,6 +65,19 @@ def spread(vms: Iterable[Subject]) -> list[Subject]:
 
 async def subjects(queries: Queries, id: VmId | None = None) -> list[Subject]:
     """Not a restore test's copy, nor the controller's VM, whose disk holds every secret."""
+    return await _subjects(queries, "v.id = %(id)s" if id else "true", id)
+
+
+async def in_doubt(queries: Queries) -> list[Subject]:
+    """Those that have no backup, or whose last backup or restore test failed."""
+    return await _subjects(
+        queries,
+        """(b.backed_up_at IS NULL OR b.test -> 'booted' = 'false'
+            OR v.id IN (SELECT vm_id FROM backup_failures))""",
+    )
+
+
+async def _subjects(queries: Queries, condition: str, id: VmId | None = None) -> list[Subject]:
     found = await queries.rows(
         Subject,
         f"""SELECT DISTINCT ON (v.id) v.id, v.name, v.host_id, h.stale, v.folder,
@@ -72,7 +85,7 @@ async def subjects(queries: Queries, id: VmId | None = None) -> list[Subject]:
             b.vm_id IS NOT NULL AND b.backed_up_at IS NULL AS lost
         FROM vm_reports v JOIN host_views h ON h.id = v.host_id
         LEFT JOIN vm_backups b ON b.vm_id = v.id
-        WHERE {"v.id = %(id)s" if id else "true"} AND NOT jsonb_path_exists(v.report,
+        WHERE {condition} AND NOT jsonb_path_exists(v.report,
             '$.nics[*].mac ? (@ == $own[*])', jsonb_build_object('own', %(macs)s::text[]))
         ORDER BY v.id, h.stale""",
         {"id": id, "macs": own_vm.own_macs()},

@@ -14,11 +14,13 @@ from uuid import UUID
 import msgspec
 
 from moorage_commandd.backups import catalogue, jobs, repositories
+from moorage_commandd.backups.alarms import is_verdict
 from moorage_commandd.backups.repositories import Opened
 from moorage_commandd.backups.retention import Candidate, outdated
 from moorage_commandd.backups.timetable import zone_of
 from moorage_commandd.backups.works import Works
 from moorage_commandd.database import Queries
+from moorage_commandd.looping import repeat
 from moorage_commandd.tasks.delegated import Delegated
 from moorage_commandd.tasks.means import Means
 from moorage_commandd.tasks.plan import Plan
@@ -37,7 +39,6 @@ from moorage_core.contracts.restore_points import (
     RepositoryJob,
 )
 from moorage_core.errors import Cancelled, MoorageError, TooLarge
-from moorage_core.failures import as_moorage_error
 from moorage_core.public.wording import THE_CONTROLLER, Heading
 
 log = logging.getLogger(__name__)
@@ -45,9 +46,14 @@ log = logging.getLogger(__name__)
 WORKER = "backup.tend"
 _LOOK_S = 30
 _RETRY_S = 900
+_VMS_AT_ONCE = 200
 _UNREAD = """SELECT r.id, datastore_id FROM backup_repositories r, controller c
     WHERE scanned_at IS NULL OR unread <> ''
     OR scanned_at < greatest(now() - interval '6 hours', c.restored_at)"""
+_PRUNABLE = """SELECT p.id, p.vm_id, p.taken_at, p.booted
+    FROM restore_points p JOIN backup_jobs j ON j.id = p.job_id, controller c
+    WHERE j.id = %(id)s AND p.repository_id = j.repository_id AND p.vm_id = ANY(%(vms)s::uuid[])
+    AND (c.restored_at IS NULL OR greatest(j.set_at, p.taken_at) > c.restored_at)"""
 
 J = TypeVar("J", bound=RepositoryJob)
 Verb = Literal["scan", "prune", "check", "delete"]
@@ -107,19 +113,17 @@ async def tend(works: Works, means: Means, order: Order) -> None:
 
 async def outdated_of(queries: Queries, job: BackupJob) -> set[UUID]:
     """A job out of a controller's backup drops no point older than the restore: it may be stale."""
-    rows = await queries.rows(
-        _Kept,
-        """SELECT p.id, p.vm_id, p.taken_at, p.booted
-        FROM restore_points p JOIN backup_jobs j ON j.id = p.job_id, controller c
-        WHERE j.id = %(id)s AND p.repository_id = j.repository_id
-        AND (c.restored_at IS NULL OR greatest(j.set_at, p.taken_at) > c.restored_at)""",
-        {"id": job.id},
-    )
-    by_vm = defaultdict(list)
-    for row in rows:
-        by_vm[row.vm_id].append(row)
-    zone, now = zone_of(job.schedule), datetime.now(UTC)
-    return {id for each in by_vm.values() for id in outdated(each, job.retention, zone, now)}
+    zone, now, doomed = zone_of(job.schedule), datetime.now(UTC), set[UUID]()
+    sql = "SELECT ARRAY(SELECT DISTINCT vm_id FROM restore_points WHERE job_id = %(id)s)"
+    vms = await queries.value(sql, {"id": job.id})
+    for first in range(0, len(vms), _VMS_AT_ONCE):
+        values = {"id": job.id, "vms": vms[first : first + _VMS_AT_ONCE]}
+        by_vm = defaultdict(list)
+        for row in await queries.rows(_Kept, _PRUNABLE, values):
+            by_vm[row.vm_id].append(row)
+        for points in by_vm.values():
+            doomed |= outdated(points, job.retention, zone, now)
+    return doomed
 
 
 async def _scan(works: Works, repository: Opened) -> None:
@@ -158,18 +162,19 @@ async def scan_quietly(works: Works, id: UUID) -> None:
 
 async def keep_scanning(works: Works) -> NoReturn:
     tried: dict[UUID, float] = {}
-    while True:
-        await asyncio.sleep(_LOOK_S)
-        try:
-            for each in await works.database.rows(_Unread, _UNREAD):
-                resting = time.monotonic() < tried.get(each.id, -_RETRY_S) + _RETRY_S
-                # A datastore or a host that is down has an alarm of its own.
-                reached = await repositories.hosts_reaching(works.database, each.datastore_id)
-                if reached and not resting and not works.turns.in_use(each.id):
-                    tried[each.id] = time.monotonic()
-                    await scan_quietly(works, each.id)
-        except Exception as raised:
-            log.warning("Backup repositories were not read: %s", as_moorage_error(raised))
+
+    async def scan_those_due() -> None:
+        for each in await works.database.rows(_Unread, _UNREAD):
+            if time.monotonic() < tried.get(each.id, -_RETRY_S) + _RETRY_S:
+                continue
+            # A datastore or a host that is down has an alarm of its own.
+            reached = await repositories.hosts_reaching(works.database, each.datastore_id)
+            if reached and not works.turns.in_use(each.id):
+                tried[each.id] = time.monotonic()
+                await scan_quietly(works, each.id)
+
+    await asyncio.sleep(_LOOK_S)
+    await repeat("Backup repositories were not read", scan_those_due, _LOOK_S)
 
 
 @asynccontextmanager
@@ -182,7 +187,8 @@ async def _noting(
     except Cancelled:
         raise
     except MoorageError as error:
-        await works.database.execute(sql, {"id": id, "problem": str(error)})
+        if fault != "damage" or is_verdict(error):
+            await works.database.execute(sql, {"id": id, "problem": str(error)})
         raise
     else:
         await works.database.execute(sql, {"id": id, "problem": ""})

@@ -1,24 +1,21 @@
 """Starts the jobs that fall due, and keeps the alarms of backup."""
 
 import asyncio
-import logging
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NoReturn
 
 from moorage_commandd.backups import jobs, repositories, running, selection
-from moorage_commandd.backups.alarms import Failure, Seen, backup_alarms
-from moorage_commandd.backups.selection import Selector
+from moorage_commandd.backups.alarms import Failure, Seen, backup_alarms, selecting_none
+from moorage_commandd.backups.selection import Selector, Subject
 from moorage_commandd.backups.works import Works
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory import vms
+from moorage_commandd.looping import Loop
 from moorage_core.contracts.backup_catalogue import RestoreTest, VmBackupStatus
+from moorage_core.contracts.backup_jobs import BackupJob
 from moorage_core.contracts.host import VmRef
 from moorage_core.contracts.monitoring import Alarm
-from moorage_core.failures import as_moorage_error
-
-log = logging.getLogger(__name__)
 
 _LOOK_S = 15
 _REST = 20
@@ -34,19 +31,14 @@ class Watch:
         self.alarms: list[Alarm] = []
 
     async def keep_up(self) -> NoReturn:
-        failure = ""
-        while True:
+        async def look_and_rest() -> float:
             began = time.monotonic()
-            self._works.news.clear()
-            try:
-                await self.look()
-                failure = ""
-            except Exception as raised:
-                if failure != (failure := str(as_moorage_error(raised))):
-                    log.warning("Backup jobs were not looked at: %s", failure)
+            await self.look()
             await asyncio.sleep(min(_LOOK_S, _REST * (time.monotonic() - began)))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._works.news.wait(), _LOOK_S - time.time() % _LOOK_S)
+            return _LOOK_S - time.time() % _LOOK_S
+
+        subject = "Backup jobs were not looked at"
+        await Loop(subject, look_and_rest, retry_s=_LOOK_S, woken=self._works.news).run()
 
     async def look(self) -> None:
         database = self._works.database
@@ -57,7 +49,7 @@ class Watch:
             datetime.now(UTC),
             on,
             {row["id"]: row["missed_at"] for row in await database.rows(dict[str, Any], sql)},
-            await selection.subjects(database) if on or failures else [],
+            await _of_concern(database, on) if on or failures else [],
             failures,
             await repositories.all_repositories(database),
         )
@@ -65,6 +57,12 @@ class Watch:
         for job in on:
             await running.start_if_due(self._works, job, test=False)
             await running.start_if_due(self._works, job, test=True)
+
+
+async def _of_concern(queries: Queries, on: list[BackupJob]) -> list[Subject]:
+    """The VMs whose backups are in order are read only to tell whether a failed job has any."""
+    found = await selection.in_doubt(queries)
+    return await selection.subjects(queries) if selecting_none(on, found) else found
 
 
 async def vm_status(queries: Queries, request: VmRef) -> VmBackupStatus:
