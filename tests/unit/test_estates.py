@@ -86,6 +86,7 @@ def test_a_controller_that_moves_is_followed_only_if_it_was_called_at_its_own_ad
 def test_an_invitation_survives_being_folded_and_quoted():
     text = invitations.write(LETTER)
     assert invitations.read(f'"{text[:50]}\r\n  {text[50:]}"\n') == LETTER
+    assert invitations.read(f"\u201c{text}\u201d") == invitations.read(f"<{text}>") == LETTER
 
 
 @few

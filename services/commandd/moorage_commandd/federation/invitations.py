@@ -16,6 +16,7 @@ from moorage_core.passwords import hash_secret
 
 MOST_OPEN = 100
 _PREFIX = "moorage-invitation-"
+_AROUND = "\"'`<>\u2018\u2019\u201c\u201d"
 _IS_OPEN = "expires_at > now() AND generation = (SELECT generation FROM controller)"
 _OPEN = f"SELECT * FROM invitations WHERE {_IS_OPEN}"
 _Digest = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
@@ -38,7 +39,7 @@ def write(letter: Letter) -> str:
 
 def read(text: str) -> Letter:
     """Mail and chat fold long lines, and add quotes."""
-    bare = "".join(text.split()).strip("\"'`")
+    bare = "".join(text.split()).strip(_AROUND)
     if not bare.startswith(_PREFIX):
         raise Invalid(f"That is not an invitation: one begins with {_PREFIX}.")
     try:
