@@ -135,6 +135,7 @@ class NodeDoors:
         links = {link.peer.id: link for link in self._parts.links}
         for id in self._rows.keys() - links.keys():  # Its row went with the host.
             gone = self._rows.pop(id)
+            self._seen.pop(id, None)
             self._estates.announce()
             await self._unname(gone)
         if not self._rows:

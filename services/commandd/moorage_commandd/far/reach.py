@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from typing import NoReturn
 
 from moorage_commandd.far.bundles import RENEWAL
 from moorage_commandd.far.granting import Granting
 from moorage_commandd.far.hosts import FarHosts
 from moorage_commandd.far.minting import Minting
 from moorage_commandd.federation.estates import Estates
+from moorage_commandd.looping import Loop
 from moorage_commandd.mobility.authority import Authority
 from moorage_commandd.parts import Parts
 from moorage_core.contracts.common import EstateId
@@ -31,7 +31,9 @@ class Reach:
         self._holding = far_hosts.holding
         self._minting = Minting(parts.database, parts.sealer, estates, authority)
         self._granting = Granting(parts.unit, parts.database, parts.links, self._minting)
-        self._stirred = asyncio.Event()
+        self._loop = Loop("Reach was not looked after", self._look, retry_s=_LOOK_S)
+        self._review_at, self._reviewed = 0.0, False
+        self._fetching: asyncio.Task[None] | None = None
         self.sharers = self._minting.sharers
         """Each adds to an estate's bundle what a switch shares. The keys are shown to people."""
 
@@ -41,7 +43,7 @@ class Reach:
         self._estates.card_writers.append(self._minting.write_card)
         # First, so that no other watcher's wait delays a withdrawal.
         self._estates.watchers.insert(0, self._follow)
-        self._parts.loops.append(self._keep_up)
+        self._parts.loops.append(self._loop.run)
 
     def shared_by(self, estate: EstateId) -> dict[str, str]:
         held = self._holding.bundles.get(estate)
@@ -52,7 +54,7 @@ class Reach:
         try:
             await self._minting.bring_up_to_date()
         finally:
-            self._stirred.set()
+            self._loop.wake()
             await self._granting.tell_all()
 
     async def report(self) -> ReachReport:
@@ -91,23 +93,17 @@ class Reach:
             await self._holding.drop_the_withdrawn()
             await self._far_hosts.forget_the_departed()
 
-    async def _keep_up(self) -> NoReturn:
-        review_at, reviewed = 0.0, False
-        fetching: asyncio.Task[None] | None = None
-        while True:
-            self._stirred.clear()
-            if time.monotonic() >= review_at:
-                try:
-                    await self._minting.bring_up_to_date()
-                    reviewed = True
-                except Exception as raised:
-                    log.warning("Reach was not reviewed: %s", as_moorage_error(raised))
-                review_at = time.monotonic() + _REVIEW_S
-            if reviewed:  # Until then, no grant is known, and hosts would be told to drop theirs.
-                self._granting.visit_those_due()
-            if fetching is None or fetching.done():
-                fetching = self._parts.unit.tasks.create_task(self._holding.catch_up())
-            await asyncio.sleep(_LOOK_S)
-            in_use = any(each.agreed.reach for each in self._estates.all())
-            if reviewed and not in_use and not self._granting.concerned():
-                await self._stirred.wait()
+    async def _look(self) -> float | None:
+        if time.monotonic() >= self._review_at:
+            try:
+                await self._minting.bring_up_to_date()
+                self._reviewed = True
+            except Exception as raised:
+                log.warning("Reach was not reviewed: %s", as_moorage_error(raised))
+            self._review_at = time.monotonic() + _REVIEW_S
+        if self._reviewed:  # Until then, no grant is known, and hosts would be told to drop theirs.
+            self._granting.visit_those_due()
+        if self._fetching is None or self._fetching.done():
+            self._fetching = self._parts.unit.tasks.create_task(self._holding.catch_up())
+        in_use = any(each.agreed.reach for each in self._estates.all())
+        return _LOOK_S if in_use or not self._reviewed or self._granting.concerned() else None

@@ -16,6 +16,7 @@ from moorage_commandd.federation.estates import Estates, credentials_in
 from moorage_commandd.federation.joined import Joined, require_card_of
 from moorage_commandd.federation.proofs import demand_proof
 from moorage_commandd.federation.views import show_consent
+from moorage_commandd.looping import doze
 from moorage_commandd.parts import Parts
 from moorage_core.api.federation import FederationApi
 from moorage_core.concurrency import Locks
@@ -126,8 +127,7 @@ class Exchange:
                 if self._estates.find(id):
                     log.warning("Cards were not exchanged: %s", as_moorage_error(raised))
             await asyncio.sleep(_LEAST_PAUSE_S)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(due.wait(), EXCHANGE_S)
+            await doze(due, EXCHANGE_S)
 
     async def _greeting(self, id: EstateId) -> Greeting:
         own = self._estates.own

@@ -1,18 +1,15 @@
 """Raises an alarm for each affinity rule that no host can satisfy."""
 
 import asyncio
-import logging
 from typing import Any, NoReturn
 
 from moorage_commandd.database import Queries
+from moorage_commandd.looping import repeat
 from moorage_commandd.scheduling import affinity
 from moorage_core.contracts.fleet import ClusterRef
 from moorage_core.contracts.monitoring import Alarm
 from moorage_core.contracts.tasks import Target
-from moorage_core.failures import as_moorage_error
 from moorage_core.public.alarms import alarm
-
-log = logging.getLogger(__name__)
 
 _LOOK_S = 10
 
@@ -23,16 +20,12 @@ class PlacementHealth:
         self._queries = queries
 
     async def keep_watch(self) -> NoReturn:
-        while True:
-            await asyncio.sleep(_LOOK_S)
-            try:
-                self.alarms = await self._look()
-            except Exception as raised:
-                log.debug("The rules were not checked: %s", as_moorage_error(raised))
+        await asyncio.sleep(_LOOK_S)  # Until the hosts have reported.
+        await repeat("The rules were not checked", self._look, _LOOK_S)
 
-    async def _look(self) -> list[Alarm]:
+    async def _look(self) -> None:
         sql = "SELECT id, name FROM clusters WHERE id IN (SELECT cluster_id FROM affinity_rules)"
-        return [
+        self.alarms = [
             alarm(
                 "vm.placement",
                 "warning",

@@ -8,11 +8,12 @@ from moorage_core.contracts.fleet import Host
 from moorage_core.contracts.monitoring import Alarm, Severity
 from moorage_core.contracts.tasks import Target
 from moorage_core.public.alarms import alarm
+from moorage_core.public.wording import THE_CONTROLLER
 
 # Well above the error of an offset, which is the time that a poll takes.
 WARNING_S = 30
 CRITICAL_S = 3600
-CONTROLLER = Target(kind="controller", id=None, name="Controller")
+CONTROLLER = THE_CONTROLLER
 
 
 def clock_offset_s(host: Host, now: float) -> float | None:

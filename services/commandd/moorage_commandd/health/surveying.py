@@ -8,7 +8,7 @@ from uuid import UUID
 from moorage_commandd.database import Queries
 from moorage_commandd.ha import history, observed
 from moorage_commandd.ha.alarms import ha_alarms
-from moorage_commandd.health.clocks import CONTROLLER, clock_alarms
+from moorage_commandd.health.clocks import clock_alarms
 from moorage_commandd.health.folding import fold
 from moorage_commandd.health.networks import NetworkWatch
 from moorage_commandd.health.survey import Survey
@@ -20,6 +20,7 @@ from moorage_commandd.notifying.channels import all_channels
 from moorage_core.contracts.monitoring import Alarm
 from moorage_core.contracts.notifications import Channel
 from moorage_core.public.alarms import alarm, inventory_alarms
+from moorage_core.public.wording import THE_CONTROLLER
 
 _FAILURES = 3
 # While one of these holds, nothing else is known of its object.
@@ -72,4 +73,4 @@ def _of_channels(channels: list[Channel]) -> Iterator[Alarm]:
     for each in channels:
         if each.enabled and each.failures >= _FAILURES:
             message = f"The channel {each.name} fails. {each.error}"
-            yield alarm("notification.failing", "warning", CONTROLLER, message, each.id)
+            yield alarm("notification.failing", "warning", THE_CONTROLLER, message, each.id)

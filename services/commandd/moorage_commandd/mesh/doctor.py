@@ -10,7 +10,7 @@ from uuid import UUID
 from moorage_commandd.certificates import enrolments
 from moorage_commandd.certificates.schedule import alarms_of
 from moorage_commandd.federation.estates import Estates
-from moorage_commandd.health.clocks import CONTROLLER, WARNING_S, clock_alarms, clock_offset_s
+from moorage_commandd.health.clocks import WARNING_S, clock_alarms, clock_offset_s
 from moorage_commandd.inventory import hosts
 from moorage_commandd.mesh.endpoints import address_in
 from moorage_commandd.mesh.findings import judge_paths
@@ -35,6 +35,7 @@ from moorage_core.contracts.mesh import (
 )
 from moorage_core.contracts.tasks import Target
 from moorage_core.errors import MoorageError, NotFound
+from moorage_core.public.wording import THE_CONTROLLER
 
 # Each node is called by this many at once, at most, and must go on answering polls.
 _NODES_AT_ONCE = 32
@@ -183,7 +184,7 @@ class _Round:
             target = Target(kind="host", id=host.id, name=host.name)
             served = (await CertificateApi(patient.transport).get_served(Nothing())).served
         else:
-            target, served = CONTROLLER, own_certificate(self._parts.unit.state_dir)
+            target, served = THE_CONTROLLER, own_certificate(self._parts.unit.state_dir)
         enrolled = await enrolments.find(self._parts.database, host.id if host else None)
         now = datetime.now(UTC)
         troubles = [each.message for each in alarms_of(target, served, enrolled, now)]

@@ -8,9 +8,9 @@ from typing import NoReturn, Protocol
 from uuid import UUID
 
 from moorage_commandd import audit
-from moorage_commandd.health.clocks import CONTROLLER
 from moorage_commandd.links import Link
 from moorage_commandd.liveness import Notice
+from moorage_commandd.looping import doze
 from moorage_commandd.mesh.endpoints import address_in, look_up_endpoint
 from moorage_commandd.mesh.state import Seat, Sighting, State
 from moorage_commandd.parts import Parts
@@ -20,6 +20,7 @@ from moorage_core.contracts.mesh import MAX_NODES, MeshPlan, TunnelStatus
 from moorage_core.contracts.tasks import Target
 from moorage_core.errors import Conflict, Failed, NotFound, Unsupported
 from moorage_core.failures import as_moorage_error
+from moorage_core.public.wording import THE_CONTROLLER
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Node:
     @property
     def target(self) -> Target:
         if self.link is None:
-            return CONTROLLER
+            return THE_CONTROLLER
         return Target(kind="host", id=self.id, name=self.link.peer.name)
 
     @property
@@ -90,8 +91,7 @@ class Node:
             is_same = before and self.status and before.digest == self.status.digest
             is_quiet = is_same and len(self._mesh.state.segments) == 1
             pause_s = _RETRY_S if self.problem else _LOOK_S if is_quiet else _HURRY_S
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.due.wait(), pause_s)
+            await doze(self.due, pause_s)
 
     async def keep_tunnel(self) -> NoReturn:
         """Calls move to an address only once an echo has come back from it."""

@@ -1,7 +1,6 @@
 """Derives the mesh from the inventory and the estates' cards, whenever either changes."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,9 +12,9 @@ from msgspec.structs import replace
 
 from moorage_commandd.database import as_json
 from moorage_commandd.federation.estates import Estates
-from moorage_commandd.health.clocks import CONTROLLER
 from moorage_commandd.links import Link
 from moorage_commandd.liveness import Notice
+from moorage_commandd.looping import Loop
 from moorage_commandd.mesh.endpoints import address_in
 from moorage_commandd.mesh.nodes import Node
 from moorage_commandd.mesh.numbering import Partner
@@ -27,11 +26,9 @@ from moorage_core.contracts.common import EstateId
 from moorage_core.contracts.estates import Card
 from moorage_core.contracts.mesh import MeshPlan
 from moorage_core.errors import MoorageError
-from moorage_core.failures import as_moorage_error
 from moorage_core.public.ordering import as_people_count
+from moorage_core.public.wording import THE_CONTROLLER
 from moorage_core.routing import own_address
-
-log = logging.getLogger(__name__)
 
 _TICK_S, _GATHER_S = 1, 0.05
 _WATCHER_S = 4
@@ -100,20 +97,14 @@ class Mesh:
         await self.rethink()
 
     async def keep_up(self) -> NoReturn:
-        failure = ""
-        while True:
-            self.stirred.clear()
+        async def plan() -> float | None:
             try:
                 await self.rethink()
-                failure = ""
-            except Exception as raised:
-                if failure != (failure := str(as_moorage_error(raised))):
-                    log.warning("The mesh was not planned: %s", failure)
-            await asyncio.sleep(_GATHER_S)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(
-                    self.stirred.wait(), _TICK_S if self.nodes or failure else None
-                )
+            finally:  # Planning stirs it again, even when it fails.
+                await asyncio.sleep(_GATHER_S)
+            return _TICK_S if self.nodes else None
+
+        await Loop("The mesh was not planned", plan, retry_s=_TICK_S, woken=self.stirred).run()
 
     async def rethink(self, edit: Callable[[State], State] | None = None) -> None:
         async with self._thinking:
@@ -159,7 +150,7 @@ class Mesh:
             self._renumbered_at = time.monotonic()
             if state.numbering and (old := state.numbering.leaving):
                 title = f"Renumber the mesh from {old} to {state.numbering.segment}"
-                await self._parts.tasks.note(Notice("mesh.renumber", title, CONTROLLER, None))
+                await self._parts.tasks.note(Notice("mesh.renumber", title, THE_CONTROLLER, None))
 
     def _attend_to(self, links: dict[UUID, Link]) -> None:
         """With the mesh off, only to the nodes that have yet to leave it."""

@@ -13,7 +13,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from moorage_commandd.database import Queries
-from moorage_commandd.health.clocks import CONTROLLER
+from moorage_commandd.looping import repeat
 from moorage_commandd.notifying import outbox
 from moorage_commandd.notifying.channels import ChannelStore, all_channels, record_attempt
 from moorage_commandd.notifying.journals import Journals
@@ -27,6 +27,7 @@ from moorage_core.contracts.notifications import Channel, ChannelId, ChannelRef,
 from moorage_core.errors import Busy, Failed, MoorageError
 from moorage_core.failures import as_moorage_error
 from moorage_core.public.alarms import alarm
+from moorage_core.public.wording import THE_CONTROLLER
 
 log = logging.getLogger(__name__)
 
@@ -54,14 +55,7 @@ class Courier:
         self._testing: set[ChannelId] = set()
 
     async def keep_up(self) -> NoReturn:
-        while True:
-            with suppress(MoorageError):  # The database is away, which others report.
-                for channel in await all_channels(self._database):
-                    due = self._not_before.get(channel.id, 0) <= time.monotonic()
-                    if due and channel.enabled and (channel.waiting or channel.kind == "syslog"):
-                        self._not_before[channel.id] = math.inf
-                        self._tasks.create_task(self._serve(channel))
-            await asyncio.sleep(_LOOK_S)
+        await repeat("No channel was served", self._serve_those_due, _LOOK_S)
 
     def try_soon(self, id: ChannelId) -> None:
         if self._not_before.get(id) != math.inf:
@@ -84,6 +78,13 @@ class Courier:
         if complaint:
             raise Failed(complaint)
         return Done()
+
+    async def _serve_those_due(self) -> None:
+        for channel in await all_channels(self._database):
+            due = self._not_before.get(channel.id, 0) <= time.monotonic()
+            if due and channel.enabled and (channel.waiting or channel.kind == "syslog"):
+                self._not_before[channel.id] = math.inf
+                self._tasks.create_task(self._serve(channel))
 
     async def _serve(self, channel: Channel) -> None:
         try:
@@ -123,6 +124,6 @@ async def _send_test(receiver: Receiver) -> str:
         )
         await send_frames(receiver, [frame(socket.gethostname(), entry)])
         return ""
-    made_up = replace(alarm("test", "warning", CONTROLLER, text), since=now)
+    made_up = replace(alarm("test", "warning", THE_CONTROLLER, text), since=now)
     news = Notification(id=uuid4(), event="test", at=now, alarm=made_up)
     return await _SENDERS[channel.kind](receiver, [news])

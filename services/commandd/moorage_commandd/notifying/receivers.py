@@ -5,6 +5,7 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from yarl import URL
 
@@ -100,7 +101,9 @@ def _check_mail(settings: ChannelSettings, secret: str, encrypted: bool) -> None
         raise Invalid("The mail server's user name and password must be in ASCII.")
 
 
+@lru_cache(maxsize=16)
 def _trusting(ca: str) -> ssl.SSLContext:
+    """Loading the public CAs holds the event loop up, and syslog is sent every few seconds."""
     if "PRIVATE KEY" in ca or "\0" in ca:
         raise Invalid("`ca` must hold certificates only, and no private key.")
     try:

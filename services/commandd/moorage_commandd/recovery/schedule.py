@@ -1,10 +1,9 @@
 """Writes a backup to a datastore at an interval, through a host, and prunes the oldest."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from msgspec.structs import asdict
@@ -12,6 +11,7 @@ from msgspec.structs import asdict
 from moorage_commandd import audit
 from moorage_commandd.inventory import datastores
 from moorage_commandd.liveness import Notice
+from moorage_commandd.looping import doze, repeat
 from moorage_commandd.parts import Parts
 from moorage_commandd.recovery.backups import STAMP, Backup, Backups
 from moorage_core.api.host import HostApi
@@ -23,8 +23,6 @@ from moorage_core.failures import as_moorage_error
 from moorage_core.public.alarms import alarm
 from moorage_core.public.datastores import is_working
 from moorage_core.public.wording import THE_CONTROLLER
-
-log = logging.getLogger(__name__)
 
 _LOOK_S = 30
 _LATE = timedelta(hours=1)
@@ -94,14 +92,9 @@ class Schedule:
         return await host.read_controller_backup(request)
 
     async def keep_up(self) -> None:
-        while True:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _LOOK_S)
-            self._changed.clear()
-            try:
-                await self.run(only_if_due=True)
-            except Exception as raised:
-                log.warning("The controller was not backed up: %s", as_moorage_error(raised))
+        await doze(self._changed, _LOOK_S)
+        work = partial(self.run, only_if_due=True)
+        await repeat("The controller was not backed up", work, _LOOK_S, self._changed)
 
     async def run(self, *, only_if_due: bool = False) -> None:
         async with self._running:

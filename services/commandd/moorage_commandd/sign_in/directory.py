@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -12,6 +11,7 @@ from uuid import UUID
 import msgspec
 
 from moorage_commandd import audit
+from moorage_commandd.looping import doze
 from moorage_commandd.parts import Parts
 from moorage_commandd.people import external, holdings
 from moorage_commandd.sign_in.sources import Source, shut_out
@@ -160,8 +160,7 @@ class DirectoryUsers:
                 self._problem = None
             except Exception as error:
                 self._problem = str(as_moorage_error(error))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), pause_s)
+            await doze(self._changed, pause_s)
 
     def alarms(self) -> list[Alarm]:
         if self._problem is None:

@@ -173,7 +173,7 @@ class Conversation:
             self._connection.socket.close()
 
     def _bind(self, name: str, password: str) -> Any:
-        if not password:  # The bind would succeed, as nobody.
+        if not password:  # A server may take that as an anonymous bind, and accept it.
             raise Unauthenticated("The password is empty.")
         # As bytes, or ldap3 would normalise it.
         self._connection.user, self._connection.password = name, password.encode()
@@ -210,6 +210,7 @@ class Conversation:
         self._trial.passed("The directory accepted the password.")
 
     def _find_groups(self, user: Found, name: str) -> list[str]:
+        """By searching the groups, since `memberOf` omits those that are nested."""
         self._trial.begin("Groups")
 
         def holding(members: list[str]) -> list[Found]:

@@ -10,6 +10,7 @@ import msgspec
 from aiohttp import web
 
 from moorage_commandd import audit
+from moorage_commandd.looping import repeat
 from moorage_commandd.parts import Parts
 from moorage_commandd.sign_in.admission import remember
 from moorage_commandd.sign_in.oidc import Begun, Client, Identity
@@ -26,7 +27,7 @@ from moorage_core.contracts.sign_in import (
     ProviderPage,
     SetProvider,
 )
-from moorage_core.errors import Forbidden, MoorageError, Unauthenticated, Unavailable
+from moorage_core.errors import Forbidden, MoorageError, Unauthenticated
 from moorage_core.http.server import json_reply, source_of
 from moorage_core.passwords import Attempts, network_of
 from moorage_core.public.access import signed_in
@@ -108,15 +109,14 @@ class SingleSignOn:
             "source = 'oidc' AND NOT EXISTS (SELECT FROM recent_sign_ins"
             " WHERE user_id = users.id AND at > now() - make_interval(days => %(days)s))"
         )
-        while True:
-            with suppress(Unavailable):
-                async with self._parts.database.transaction() as queries:
-                    if ended := await shut_out(queries, away, days=TOKEN_DAYS):
-                        detail = f"{ended} tokens or sessions of users away for {TOKEN_DAYS} days"
-                        await audit.record(
-                            queries, system_origin(), "end_access", "succeeded", detail
-                        )
-            await asyncio.sleep(600)
+
+        async def expire() -> None:
+            async with self._parts.database.transaction() as queries:
+                if ended := await shut_out(queries, away, days=TOKEN_DAYS):
+                    detail = f"{ended} tokens or sessions of users away for {TOKEN_DAYS} days"
+                    await audit.record(queries, system_origin(), "end_access", "succeeded", detail)
+
+        await repeat("The tokens of users who are away were not ended", expire, 600)
 
     async def _client(self) -> Client:
         return Client(*await self.source.unlocked(), self._parts.unit.config.deadline_scale)
