@@ -6,9 +6,7 @@ from moorage_core.contracts.imports import PackageSource
 from moorage_core.errors import Invalid, NotFound
 from moorage_core.packages.files import Folder, inside
 from moorage_core.packages.package import Package
-
-# They hold other VMs' disks, and the controller's secrets.
-_OWN_FOLDERS = ("vms", "staging", "leases", "uploads", "controller-backups")
+from moorage_hostd.layout import OWN_FOLDERS
 
 
 def package_on(root: Path, source: PackageSource) -> Package:
@@ -24,6 +22,6 @@ def package_on(root: Path, source: PackageSource) -> Package:
     package.survey()
     for member in files.used.values():
         top, *below = member.path.relative_to(root).parts
-        if below and top.casefold() in _OWN_FOLDERS:
+        if below and top.casefold() in OWN_FOLDERS:
             raise Invalid(f"{member.name} is in {top}, a folder of Moorage's own.")
     return package
