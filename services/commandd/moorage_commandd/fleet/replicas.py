@@ -2,8 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from typing import Any, TypeVar
-from uuid import UUID
 
 import msgspec
 
@@ -19,9 +17,7 @@ from moorage_commandd.people.sight import EVERYTHING, Sight
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import EstateId, HostId, VmId
 from moorage_core.contracts.fleet import Host, ListVms, Vm, Vms
-from moorage_core.errors import Conflict, Invalid, NotFound
-
-T = TypeVar("T")
+from moorage_core.errors import Conflict, NotFound
 
 
 class Replicas:
@@ -40,19 +36,6 @@ class Replicas:
     def publish(self, kind: str, source: Source) -> None:
         """`source` gives all our records of that kind. Any estate with replicas may read them."""
         self._ledger.sources[kind] = source
-
-    async def records(self, estate: EstateId, kind: str, shape: type[T]) -> dict[UUID, T]:
-        found = await self._database.rows(
-            dict[str, Any],
-            """SELECT id, body FROM far_records
-            WHERE estate = %(estate)s AND kind = %(kind)s AND body IS NOT NULL""",
-            {"estate": estate, "kind": kind},
-        )
-        try:
-            return {row["id"]: msgspec.convert(row["body"], shape) for row in found}
-        except msgspec.ValidationError as error:
-            name = self._estates.get(estate).name
-            raise Invalid(f"A {kind} record of {name} is not valid: {error}.") from None
 
     async def vm(self, estate: EstateId, id: VmId) -> Vm:
         """Its record, with the state and the host that its estate's hosts last reported."""
