@@ -14,6 +14,7 @@ from moorage_cephd.membership import Member, Membership
 from moorage_cephd.units import Units
 from moorage_core.api.operation import Deadline
 from moorage_core.errors import MoorageError
+from moorage_core.host_identity import read_boot_id
 from moorage_core.programs import run_program
 from moorage_core.routing import family_of, own_address
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _DAEMONS_S, _ADDRESSES_S = 2, 10
 _MANAGEMENT = "br-mgmt"
-_BOOT_ID = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+_BOOT_ID = read_boot_id()
 
 
 def wanted(member: Member, by_id: Path) -> dict[str, bool]:

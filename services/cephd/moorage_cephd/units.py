@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from dbus_fast import Message
 from dbus_fast.aio import MessageBus
 
 from moorage_core.api.operation import Deadline
-from moorage_core.bus.connection import call
+from moorage_core.bus.connection import call_systemd
 from moorage_core.errors import Timeout
 
 MONITOR = "moorage-ceph-mon.service"
@@ -49,12 +48,5 @@ class Units:
             raise Timeout("A part of the pool does not stop. Restart this node.") from None
 
     async def _call(self, member: str, signature: str, body: list[Any]) -> list[Any]:
-        message = Message(
-            destination="org.freedesktop.systemd1",
-            path="/org/freedesktop/systemd1",
-            interface="org.freedesktop.systemd1.Manager",
-            member=member,
-            signature=signature,
-            body=body,
-        )
-        return await call(self._bus, message, Deadline.CALL.value * self._scale)
+        patience_s = Deadline.CALL.value * self._scale
+        return await call_systemd(self._bus, member, signature, body, patience_s)

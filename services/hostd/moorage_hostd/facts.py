@@ -15,6 +15,7 @@ from moorage_core import __version__, pool
 from moorage_core.contracts.common import HostId
 from moorage_core.contracts.host import HostFacts, HostLoad
 from moorage_core.errors import Failed
+from moorage_core.host_identity import read_boot_id
 from moorage_core.state import StateFile
 from moorage_hostd.hypervisor import Connection
 
@@ -49,7 +50,7 @@ def read_facts(id: HostId, libvirtd: Connection) -> HostFacts:
         cpu_model=model[1] if model else "unknown",
         cpus=os.sysconf("SC_NPROCESSORS_ONLN"),
         memory_mib=_memory_mib()["MemTotal"],
-        boot_id=Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
+        boot_id=read_boot_id(),
     )
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dbus_fast import Message, Variant
+from dbus_fast import Variant
 from dbus_fast.aio import MessageBus
 
 from moorage_core.api.operation import Deadline
-from moorage_core.bus.connection import call
+from moorage_core.bus.connection import call_systemd
 from moorage_core.errors import Failed, Timeout
 from moorage_mountd.mount_units import MountUnit, unit_name
 
@@ -85,12 +85,5 @@ class Systemd:
         return _Status(description, state == "active", bool(job) or state.endswith("ing"))
 
     async def _call(self, member: str, signature: str, body: list[Any]) -> list[Any]:
-        message = Message(
-            destination="org.freedesktop.systemd1",
-            path="/org/freedesktop/systemd1",
-            interface="org.freedesktop.systemd1.Manager",
-            member=member,
-            signature=signature,
-            body=body,
-        )
-        return await call(self._bus, message, Deadline.CALL.value * self._scale)
+        patience_s = Deadline.CALL.value * self._scale
+        return await call_systemd(self._bus, member, signature, body, patience_s)
