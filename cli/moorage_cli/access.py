@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from moorage_cli.connection import Login, login_file, saved_client, with_api
+from moorage_cli.calls import with_api
+from moorage_cli.connection import Login, login_file, saved_client
 from moorage_cli.lookup import ClusterOption, cluster_id_of, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
 from moorage_cli.prompts import Fingerprint, ask_password, confirm_fingerprint
@@ -30,7 +31,7 @@ from moorage_core.errors import Forbidden, Invalid, MoorageError, NotFound, Unau
 from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
 from moorage_core.http.trust import endpoint, parse_address
 
-tokens = typer.Typer(help="Make and revoke API tokens.", no_args_is_help=True)
+tokens = typer.Typer(no_args_is_help=True)
 
 
 def setup(address: str, fingerprint: Fingerprint = None) -> None:

@@ -5,14 +5,14 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.output import Json, local_time, print_details, print_list, print_result
 from moorage_cli.waiting import run_task
 from moorage_core.contracts.audit import ListAudit
 from moorage_core.contracts.common import TaskId
 from moorage_core.contracts.tasks import ListTasks, Task, TaskRef, WaitForTask
 
-tasks = typer.Typer(help="Follow and cancel tasks.", no_args_is_help=True)
+tasks = typer.Typer(no_args_is_help=True)
 
 Limit = Annotated[int, typer.Option(help="How many of the newest to show, up to 1000.")]
 Offset = Annotated[int, typer.Option(help="How many of the newest to skip.")]

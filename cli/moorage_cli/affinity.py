@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
+from moorage_cli.estate_option import offer_estate
 from moorage_cli.lookup import (
     ClusterArgument,
     complete_host,
@@ -155,3 +156,6 @@ def _report(verb: str, rule: AffinityRule, as_json: bool) -> None:
         say(f"No host can satisfy it. {rule.unsatisfiable}")
     if rule.violations:
         say(f"It is not met now: {' '.join(rule.violations)}")
+
+
+offer_estate(app)

@@ -12,7 +12,7 @@ from uuid import UUID
 import typer
 
 from moorage_cli.activity import Limit, Offset, print_audit
-from moorage_cli.connection import with_api, with_client
+from moorage_cli.calls import with_api, with_client
 from moorage_cli.output import Json, print_json, printable, say
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.audit import ExportAudit, ExportFormat, ListAudit, VerifyAudit

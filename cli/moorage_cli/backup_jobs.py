@@ -7,7 +7,8 @@ import typer
 from msgspec.structs import asdict, replace
 
 from moorage_cli.backup_repositories import RepositoryOption, repository_id_of
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
+from moorage_cli.estate_option import offer_estate
 from moorage_cli.lookup import every, find_vm, pick
 from moorage_cli.notation import one_of, parse_bandwidth, parse_folder
 from moorage_cli.output import Json, local_time, print_list, print_result
@@ -221,3 +222,6 @@ def _print_saved(job: BackupJob, as_json: bool) -> None:
 
 def _find(typed: str) -> BackupJob:
     return pick("backup job", typed, with_api(lambda api: every(api.list_backup_jobs, Paged())))
+
+
+offer_estate(app)

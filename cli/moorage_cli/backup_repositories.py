@@ -7,7 +7,7 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import DatastoreOption, HostOption, datastore_on, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
 from moorage_cli.prompts import Yes, ask_password, confirm

@@ -9,7 +9,7 @@ import typer
 
 from moorage_cli import backup_jobs, backup_repositories
 from moorage_cli.backup_repositories import RepositoryOption, repository_id_of
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     ClusterOption,
     DatastoreOption,
@@ -34,7 +34,7 @@ from moorage_core.contracts.tasks import Task
 from moorage_core.errors import Invalid, NotFound
 from moorage_core.sizes import show_mib
 
-app = typer.Typer(help="Back VMs up, restore them, and test that they boot.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 app.add_typer(backup_jobs.app, name="job")
 app.add_typer(backup_repositories.app, name="repository")
 

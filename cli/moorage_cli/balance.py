@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 import typer
 from msgspec.structs import asdict
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, find_cluster, find_vm
 from moorage_cli.network_options import given, require_change
 from moorage_cli.notation import one_of

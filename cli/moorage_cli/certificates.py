@@ -8,7 +8,8 @@ import typer
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from moorage_cli.connection import login_file, saved_client, with_api, with_client
+from moorage_cli.calls import with_api, with_client
+from moorage_cli.connection import login_file, saved_client
 from moorage_cli.lookup import find_host
 from moorage_cli.output import Json, local_time, print_details, print_json, print_result, say
 from moorage_cli.prompts import Fingerprint, ask_password, confirm_fingerprint

@@ -1,6 +1,6 @@
 """`moorage checklist`."""
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.output import Json, print_list
 from moorage_core.contracts.common import Nothing
 

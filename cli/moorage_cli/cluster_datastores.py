@@ -5,7 +5,7 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, DatastoreArgument, find_cluster, pick
 from moorage_cli.notation import show_nfs
 from moorage_cli.output import Json, observed, print_json, print_list, print_result

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, find_cluster, find_vm
 from moorage_cli.network_options import given
 from moorage_cli.output import Json, observed, print_details, print_json, print_list, say

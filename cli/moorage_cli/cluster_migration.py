@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, find_cluster
 from moorage_cli.network_options import given
 from moorage_cli.notation import parse_bandwidth

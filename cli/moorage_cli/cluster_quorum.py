@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, find_cluster
 from moorage_cli.output import Json, print_details, print_list, print_result, printable
 from moorage_core.contracts.fleet import ClusterRef

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from moorage_cli.calls import with_api
 from moorage_cli.cluster_stretch import find_site
-from moorage_cli.connection import with_api
 from moorage_cli.lookup import (
     ClusterArgument,
     complete_cluster,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, every, find_cluster, pick
 from moorage_cli.output import Json, print_details, print_json, print_list, say
 from moorage_cli.waiting import NoWait, run_task

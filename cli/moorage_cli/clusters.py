@@ -14,7 +14,7 @@ from moorage_cli import (
     failovers,
     monitoring,
 )
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterArgument, HostArgument, every, find_cluster, find_host
 from moorage_cli.output import Json, print_list, print_result
 from moorage_core.api.controller import ControllerApi
@@ -30,7 +30,7 @@ from moorage_core.contracts.fleet import (
 )
 from moorage_core.errors import Conflict
 
-app = typer.Typer(help="Group hosts into clusters.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 app.command()(monitoring.capacity)
 app.command()(cluster_migration.migration)
 app.add_typer(cluster_datastores.app)

@@ -1,27 +1,25 @@
 """Finds the controller, from the environment or a saved login."""
 
-import asyncio
 import os
 import ssl
-from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import msgspec
 import typer
 from yarl import URL
 
+from moorage_cli.calls import FAR, FarEstate, with_api, with_client
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_far import recast, twin_of
 from moorage_core.api.operation import Operation, Rep, Req
-from moorage_core.contracts.common import EstateId
 from moorage_core.errors import Invalid, Unauthenticated, Unsupported
 from moorage_core.http.client import HttpClient
 from moorage_core.http.trust import parse_address, pinned, trusting
 from moorage_core.state import StateFile
 
-T = TypeVar("T")
+__all__ = ["FAR", "FarEstate", "with_api", "with_client"]  # Programs import these from here.
+
 
 # Outwait the controller, so that its account of a slow host is the one that is shown.
 DEADLINE_SCALE = 3.0
@@ -40,15 +38,6 @@ class Login(msgspec.Struct, omit_defaults=True):
     fingerprint: str
     token: str
     authority: str | None = None
-
-
-class FarEstate(NamedTuple):
-    id: EstateId
-    name: str
-
-
-FAR: ContextVar[FarEstate | None] = ContextVar("far", default=None)
-"""What `--estate` chose."""
 
 
 class Client(HttpClient):
@@ -99,15 +88,3 @@ def open_client() -> HttpClient:
     return Client(
         parse_address(url), trust, token=token, deadline_scale=DEADLINE_SCALE, advice=_CA_ADVICE
     )
-
-
-def with_client(work: Callable[[HttpClient], Awaitable[T]]) -> T:
-    async def connected() -> T:
-        async with open_client() as client:
-            return await work(client)
-
-    return asyncio.run(connected())
-
-
-def with_api(work: Callable[[ControllerApi], Awaitable[T]]) -> T:
-    return with_client(lambda client: work(ControllerApi(client)))

@@ -10,19 +10,22 @@ import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType
 
-from moorage_cli.connection import FAR, with_client
+from moorage_cli.calls import FAR, with_client
 from moorage_cli.lookup import VmArgument, find_vm
 from moorage_cli.output import Json, print_json, print_result, say
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.consoles import CreateTicket
 from moorage_core.contracts.host import VmRef
 from moorage_core.errors import Unreachable
-from moorage_core.http.client import HttpClient
+
+if TYPE_CHECKING:
+    from aiohttp import ClientWebSocketResponse
+
+    from moorage_core.http.client import HttpClient
 
 app = typer.Typer()
 
@@ -46,7 +49,7 @@ def serial(
     keys = sys.stdin.fileno()
     at_terminal = os.isatty(keys)
 
-    async def run(client: HttpClient) -> None:
+    async def run(client: "HttpClient") -> None:
         found = await find_vm(ControllerApi(client), vm)
         async with await client.open_socket(ControllerApi.open_serial, VmRef(id=found.id)) as port:
             if at_terminal:
@@ -69,7 +72,7 @@ def ticket(
 ) -> None:
     """Print a WebSocket URL that opens a VM's console once, within 30 seconds, with no token."""
 
-    async def run(client: HttpClient) -> None:
+    async def run(client: "HttpClient") -> None:
         api = ControllerApi(client)
         id = (await find_vm(api, vm)).id
         given = await api.create_ticket(CreateTicket(id=id, kind="serial" if serial else "screen"))
@@ -89,7 +92,7 @@ def ticket(
 class Conversation:
     """Carries bytes between the file descriptor `keys` and a guest's serial port."""
 
-    port: ClientWebSocketResponse
+    port: "ClientWebSocketResponse"
     keys: int
     show: Callable[[bytes], None]
     quiet_s: float = QUIET_S
@@ -127,6 +130,8 @@ class Conversation:
             await asyncio.sleep(rest_s)
 
     async def _listen(self) -> None:
+        from aiohttp import WSCloseCode, WSMsgType
+
         while (message := await self.port.receive()).type in (WSMsgType.BINARY, WSMsgType.TEXT):
             if message.type is WSMsgType.BINARY:
                 self.show(message.data)

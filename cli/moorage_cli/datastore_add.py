@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterOption, cluster_id_of, complete_host, every, find_host
 from moorage_cli.notation import parse_nfs, refuse_together
 from moorage_cli.output import Json

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.datastore_add import add
 from moorage_cli.images import delete, discard, download, list_images, upload, uploads
 from moorage_cli.lookup import (
@@ -35,10 +35,10 @@ from moorage_core.contracts.storage import ListFiles, RenameDatastore, StoredVm
 from moorage_core.contracts.tasks import Task
 from moorage_core.sizes import show_mib
 
-app = typer.Typer(help="Choose where VMs keep their disks.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 app.command()(add)
 
-images = typer.Typer(help="Keep disk images and ISOs to create VMs from.", no_args_is_help=True)
+images = typer.Typer(no_args_is_help=True)
 images.command("list")(list_images)
 for verb in (upload, download, uploads, discard, delete):
     images.command()(verb)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 from msgspec.structs import fields
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
+from moorage_cli.diagnostics import controller
 from moorage_cli.lookup import DatastoreOption, datastore_id_of, find_iso
 from moorage_cli.output import Json
 from moorage_cli.prompts import ask_password
@@ -14,6 +15,11 @@ from moorage_core.contracts.deploying import DeployController
 from moorage_core.sizes import parse_mib
 
 _DEFAULT = {each.name: each.default for each in fields(DeployController)}
+
+
+def add_commands(root: typer.Typer) -> None:
+    controller.command()(deploy)
+    root.add_typer(controller, name="controller")
 
 
 def deploy(

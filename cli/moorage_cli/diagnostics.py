@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, host_to_examine
 from moorage_cli.output import Json, local_time, print_json, print_list, print_result, printable
 from moorage_core.contracts.appliance import (
@@ -22,7 +22,7 @@ from moorage_core.errors import Conflict, Failed
 from moorage_core.state import write_atomically
 
 host = typer.Typer()
-controller = typer.Typer(help="Deploy a controller, or look into this one.", no_args_is_help=True)
+controller = typer.Typer(no_args_is_help=True)
 
 Unit = Annotated[str | None, typer.Option("--unit", "-u", help="Such as moorage-hostd.")]
 Lines = Annotated[int, typer.Option("--lines", "-n", help="How many of the newest, up to 5000.")]

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from moorage_cli.calls import with_api, with_client
 from moorage_cli.certificates import read_pem_file
-from moorage_cli.connection import with_api, with_client
 from moorage_cli.estate_lookup import find_estate
 from moorage_cli.lookup import find_host
 from moorage_cli.output import Json, local_time, print_json, printable
@@ -20,7 +20,7 @@ from moorage_core.contracts.decoding import decode_request
 from moorage_core.contracts.doors import Doors, FrontDoorTiming, Pointing
 from moorage_core.errors import Invalid
 
-door = typer.Typer(help="Reach hosts and the controller by DNS names.", no_args_is_help=True)
+door = typer.Typer(no_args_is_help=True)
 zone = typer.Typer(help="The DNS zones that the controller may change.", no_args_is_help=True)
 front = typer.Typer(help="The controller's name that can fail over.", no_args_is_help=True)
 

@@ -9,7 +9,7 @@ import typer
 from msgspec.structs import asdict
 
 from moorage_cli.access import parse_lifetime
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.estate_lookup import EstateArgument, find_estate
 from moorage_cli.lookup import every
 from moorage_cli.output import (
@@ -39,7 +39,7 @@ from moorage_core.contracts.merged import VerdictOf
 from moorage_core.contracts.tasks import Paged
 from moorage_core.errors import Invalid, MoorageError
 
-app = typer.Typer(help="Join other estates, as equals.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 Manage = Annotated[
     bool,

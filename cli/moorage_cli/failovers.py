@@ -5,7 +5,7 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, cluster_id_of, every, find_host, find_vm
 from moorage_cli.output import Json, local_time, print_details, print_list, print_result
 from moorage_cli.prompts import Yes, confirm

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli import network_options as options
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import every
 from moorage_cli.network_lookup import RuleSetArgument, find_rule_set
 from moorage_cli.notation import refuse_together
@@ -18,7 +18,7 @@ from moorage_core.contracts.firewall import CreateRuleSet, EditRuleSet, Rule, Ru
 from moorage_core.contracts.fleet import ListByName
 from moorage_core.errors import Invalid
 
-app = typer.Typer(help="Keep rule sets for `vm firewall` to put on NICs.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 Typed = Annotated[
     list[str] | None,

@@ -6,7 +6,7 @@ from typing import Annotated, Protocol, TypeVar
 import typer
 
 from moorage_cli.activity import Limit, Offset
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.diagnostics import Priority, Search, Unit
 from moorage_cli.hosts import print_hosts
 from moorage_cli.lookup import Page, every, pick
@@ -32,7 +32,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 P = TypeVar("P", bound=Paged)
 
-app = typer.Typer(help="See this estate and those that it has joined as one.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 Estate = Annotated[str | None, typer.Option(help="Only the estate of this name or id.")]
 Words = Annotated[str | None, typer.Option("--search", help="Only those with this text.")]

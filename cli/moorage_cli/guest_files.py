@@ -8,7 +8,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import VmArgument, find_vm
 from moorage_cli.output import Json, print_result, printable, show_bytes
 from moorage_cli.waiting import progress_bar

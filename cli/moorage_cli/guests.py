@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import VmArgument, find_vm
 from moorage_cli.output import Json, print_details, print_json, say
 from moorage_core.api.controller import ControllerApi

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli import hci_views
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.hci_lookup import (
     Choice,
     as_chosen,
@@ -26,7 +26,7 @@ from moorage_core.contracts.common import ClusterId
 from moorage_core.errors import Conflict, Invalid, NotFound
 from moorage_core.sizes import show_mib
 
-app = typer.Typer(help="Pool the hosts' own disks into one datastore.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 for view in (
     hci_views.show,
     hci_views.candidates,

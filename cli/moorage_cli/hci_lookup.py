@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import find_cluster
 from moorage_core.contracts.ceph import Drive
 from moorage_core.contracts.common import ClusterId

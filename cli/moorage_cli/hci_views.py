@@ -1,6 +1,6 @@
 """The `moorage hci` commands that only look."""
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.hci_lookup import candidates_of, cluster_id, enabled_hci_of, hci_of, is_eligible
 from moorage_cli.lookup import ClusterArgument
 from moorage_cli.output import (

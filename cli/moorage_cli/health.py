@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result
 from moorage_cli.prompts import Yes, ask_password, confirm
@@ -20,9 +20,7 @@ from moorage_core.contracts.notifications import (
 )
 from moorage_core.contracts.tasks import Paged
 
-channels = typer.Typer(
-    help="Send alarms by e-mail or webhook, and logs to syslog.", no_args_is_help=True
-)
+channels = typer.Typer(no_args_is_help=True)
 
 _URLS = (
     "smtp:// (STARTTLS), smtps:// or smtp+plain:// for e-mail; https:// or http:// for a webhook; "

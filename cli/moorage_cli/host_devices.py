@@ -2,7 +2,7 @@
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, every, find_host
 from moorage_cli.output import Json, print_json, print_list
 from moorage_core.contracts.common import VmId

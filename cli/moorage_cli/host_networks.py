@@ -6,7 +6,7 @@ from uuid import uuid4
 import typer
 
 from moorage_cli import network_options as options
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, pick
 from moorage_cli.network_lookup import (
     HostNetwork,

@@ -2,7 +2,7 @@
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, find_host
 from moorage_cli.output import Json, print_list, print_result
 from moorage_cli.prompts import Yes, ask_password, confirm

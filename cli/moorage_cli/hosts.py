@@ -16,21 +16,22 @@ from moorage_cli import (
     monitoring,
     reinstalls,
 )
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterOption, HostArgument, cluster_id_of, every, find_host
 from moorage_cli.output import Json, observed, print_details, print_list, print_result, say
 from moorage_cli.prompts import Fingerprint, Yes, ask_password, confirm, confirm_fingerprint
 from moorage_cli.topology import show_vlan
 from moorage_cli.waiting import NoWait, run_task
 from moorage_core.api.controller import ControllerApi
-from moorage_core.contracts.fleet import Host, ListHosts, PairHost, ProbeHost, UnpairHost
+from moorage_core.contracts.common import Done
+from moorage_core.contracts.fleet import Host, HostRef, ListHosts, PairHost, ProbeHost, UnpairHost
 from moorage_core.contracts.host import Network
 from moorage_core.contracts.merged import SetHostProvider
 from moorage_core.sizes import show_mib
 
 H = TypeVar("H", bound=Host)
 
-app = typer.Typer(help="Pair and inspect hosts.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 app.command("stats")(monitoring.host_stats)
 app.add_typer(host_devices.app)
 app.command()(host_networks.nics)
@@ -166,6 +167,16 @@ def remove(
     found = with_api(lambda api: find_host(api, host))
     confirm(f"Unpair {found.name}, and stop managing its VMs ({found.vm_count})?", yes)
     run_task(lambda api: api.unpair_host(UnpairHost(id=found.id, force=force)), no_wait, as_json)
+
+
+@app.command()
+def rotate_token(host: HostArgument, as_json: Json = False) -> None:
+    """Replace the token by which the controller calls a host. Nothing is interrupted."""
+
+    async def run(api: ControllerApi) -> Done:
+        return await api.rotate_host_token(HostRef(id=(await find_host(api, host)).id))
+
+    print_result(with_api(run), f"{host} has a new token, and refuses the old one.", as_json)
 
 
 def _liveness(host: Host) -> str:

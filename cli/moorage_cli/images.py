@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path, PurePath, PurePosixPath
-from typing import Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 from uuid import UUID, uuid5
 
 import msgspec
 import typer
 from yarl import URL
 
-from moorage_cli.connection import with_api, with_client
+from moorage_cli.calls import with_api, with_client
 from moorage_cli.lookup import (
     DatastoreOption,
     HostOption,
@@ -28,9 +28,11 @@ from moorage_core.contracts.fleet import Datastore, DeleteImage, DownloadImage, 
 from moorage_core.contracts.storage import ImageFormat, UploadRef
 from moorage_core.contracts.tasks import Task
 from moorage_core.errors import Conflict, Invalid
-from moorage_core.http.client import HttpClient
 from moorage_core.http.files import read_chunks
 from moorage_core.sizes import show_mib
+
+if TYPE_CHECKING:
+    from moorage_core.http.client import HttpClient
 
 Name = Annotated[str | None, typer.Option(help="By default, the file's, without its ending.")]
 Format = Annotated[
@@ -82,7 +84,7 @@ def upload(
     if request.offset:
         say(f"Resuming the upload after {_progress(request.offset, request.size_bytes)}.")
 
-    async def send(client: HttpClient) -> Task:
+    async def send(client: "HttpClient") -> Task:
         with progress_bar() as bar:
             title = printable(f"Upload {file.name}")
             row = bar.add_task(title, total=request.size_bytes, completed=request.offset)

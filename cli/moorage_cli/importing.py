@@ -5,13 +5,14 @@ import sys
 from collections.abc import Awaitable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 from msgspec.structs import replace
 
 from moorage_cli import notation, vms
-from moorage_cli.connection import with_api, with_client
+from moorage_cli.calls import with_api, with_client
+from moorage_cli.estate_option import with_estate
 from moorage_cli.import_plans import print_plan, say_losses
 from moorage_cli.lookup import (
     DatastoreOption,
@@ -38,15 +39,17 @@ from moorage_core.contracts.imports import (
 )
 from moorage_core.contracts.tasks import Task, TaskRef
 from moorage_core.errors import Conflict, Invalid, Unreachable
-from moorage_core.http.client import HttpClient
 from moorage_core.sizes import parse_mib
+
+if TYPE_CHECKING:
+    from moorage_core.http.client import HttpClient
 
 Repeated = list[str] | None
 
 
 def add_commands(app: typer.Typer) -> None:
-    vms.app.command("import")(import_vms)
-    vms.app.command()(export)
+    vms.app.command("import")(with_estate(import_vms))
+    vms.app.command()(with_estate(export))
 
 
 def import_vms(
@@ -140,7 +143,7 @@ def _import_from_here(
     say_losses(local.plan)
     request = _placed(local.upload, host, datastore)
 
-    async def send(client: HttpClient) -> Task:
+    async def send(client: "HttpClient") -> Task:
         task = await ControllerApi(client).import_vms(request)
         sending = client.upload(ControllerApi.send_package, TaskRef(id=task.id), local.body())
         if no_wait:
@@ -163,7 +166,7 @@ def export(
     path = output or Path(found.name.replace("/", "_") + ".ova")
 
     def fetch(file: BinaryIO) -> Task:
-        async def run(client: HttpClient) -> Task:
+        async def run(client: "HttpClient") -> Task:
             api = ControllerApi(client)
             task = await api.export_vm(StartVm(id=found.id))
             wanted = TaskRef(id=task.id)
@@ -186,7 +189,7 @@ def export(
     print_result(task, f"Wrote {path}.", as_json)
 
 
-async def _beside(transfer: Awaitable[object], client: HttpClient, task: Task) -> Task:
+async def _beside(transfer: Awaitable[object], client: "HttpClient", task: Task) -> Task:
     """Follows the task meanwhile. Where a transfer breaks off, its task knows best why."""
     following = asyncio.ensure_future(wait_for(ControllerApi(client), task))
     moving = asyncio.ensure_future(transfer)

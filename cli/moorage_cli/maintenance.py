@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, find_host
 from moorage_cli.output import Json, print_json, print_list, say
 from moorage_cli.waiting import NoWait, run_task

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import find_host
 from moorage_cli.output import Json, print_details, print_json, print_list, print_result, printable
 from moorage_core.api.controller import ControllerApi
@@ -12,7 +12,7 @@ from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.mesh import EnableMesh, MeshStatus, SetMeshEndpoint
 from moorage_core.errors import Failed
 
-mesh = typer.Typer(help="Encrypt traffic between nodes with WireGuard.", no_args_is_help=True)
+mesh = typer.Typer(no_args_is_help=True)
 
 
 def add_commands(app: typer.Typer) -> None:

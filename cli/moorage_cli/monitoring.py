@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     ClusterArgument,
     HostArgument,
@@ -45,7 +45,7 @@ from moorage_core.errors import Conflict, Invalid, NotFound
 from moorage_core.listing import some_of
 from moorage_core.sizes import show_mib
 
-alarms = typer.Typer(help="See what needs attention.", no_args_is_help=True)
+alarms = typer.Typer(no_args_is_help=True)
 
 SpanOption = Annotated[Span, typer.Option(help="How far to look back.")]
 AlarmArgument = Annotated[

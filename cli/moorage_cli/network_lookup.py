@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import COMPLETION_S, N, completer, every, find_host, pick
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.distributed import DistributedSwitch, ListSwitches

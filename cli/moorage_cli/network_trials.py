@@ -9,7 +9,7 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.network_lookup import read_networking
 from moorage_cli.output import print_result, say
 from moorage_core.contracts.fleet import Host, HostRef

@@ -8,9 +8,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 import typer
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from moorage_core.contracts.common import MIB
 from moorage_core.sizes import show_mib
@@ -19,7 +17,8 @@ T = TypeVar("T")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_UNLIMITED_WIDTH = 10_000
+# rich folds a table to the terminal's width, but takes a millisecond for each row.
+_MOST_FOLDED_ROWS = 500
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
@@ -94,9 +93,26 @@ def _age(seconds: int) -> str:
 
 
 def _print_table(header: list[str] | None, rows: list[list[object]]) -> None:
+    lines = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    if sys.stdout.isatty() and len(rows) <= _MOST_FOLDED_ROWS:
+        _print_folded(header, lines)
+        return
+    lines = [header, *lines] if header else lines
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = zip(line, widths, strict=True)
+        print("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in cells))
+    sys.stdout.flush()  # So that it precedes what is said about it on standard error.
+
+
+def _print_folded(header: list[str] | None, lines: list[list[str]]) -> None:
+    from rich.console import Console  # These slow every command's start.
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False, show_header=header is not None)
     for name in header or ["", ""]:
         table.add_column(name, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("-" if cell is None else printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
+    for line in lines:
+        table.add_row(*map(Text, line))
+    Console().print(table)

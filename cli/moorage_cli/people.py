@@ -5,7 +5,7 @@ from uuid import UUID
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import ClusterOption, cluster_id_of, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result
 from moorage_cli.prompts import Yes, ask_password, confirm
@@ -15,11 +15,11 @@ from moorage_core.contracts.fleet import ListByName
 from moorage_core.contracts.people import Ref
 from moorage_core.errors import Invalid, NotFound
 
-users = typer.Typer(help="Manage who can sign in.", no_args_is_help=True)
-groups = typer.Typer(help="Manage groups of users.", no_args_is_help=True)
-roles = typer.Typer(help="Manage roles, which are sets of capabilities.", no_args_is_help=True)
-grants = typer.Typer(help="Give roles on the fleet, a cluster or a folder.", no_args_is_help=True)
-sessions = typer.Typer(help="List and end sessions and tokens.", no_args_is_help=True)
+users = typer.Typer(no_args_is_help=True)
+groups = typer.Typer(no_args_is_help=True)
+roles = typer.Typer(no_args_is_help=True)
+grants = typer.Typer(no_args_is_help=True)
+sessions = typer.Typer(no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="Its name or id.")]
 Rename = Annotated[str | None, typer.Option("--name", help="A new name.")]

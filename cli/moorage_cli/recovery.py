@@ -1,4 +1,4 @@
-"""`moorage controller backup`, `controller restore` and `host rotate-token`."""
+"""`moorage controller backup` and `controller restore`."""
 
 import asyncio
 import os
@@ -11,9 +11,11 @@ from typing import IO, Annotated, BinaryIO
 
 import typer
 
-from moorage_cli import diagnostics, hosts
-from moorage_cli.connection import Login, saved_client, with_api
-from moorage_cli.lookup import HostArgument, find_datastore, find_host
+from moorage_cli import diagnostics
+from moorage_cli.calls import with_api
+from moorage_cli.connection import Login, saved_client
+from moorage_cli.hosts import rotate_token as rotate_token
+from moorage_cli.lookup import find_datastore
 from moorage_cli.output import (
     Json,
     local_time,
@@ -30,8 +32,7 @@ from moorage_core.api.host import PairingApi
 from moorage_core.api.operation import Deadline
 from moorage_core.backup_cipher import decrypt
 from moorage_core.contracts import recovery
-from moorage_core.contracts.common import Done, Nothing
-from moorage_core.contracts.fleet import HostRef
+from moorage_core.contracts.common import Nothing
 from moorage_core.errors import Conflict, Failed, MoorageError, NotFound, Timeout, TooLarge
 from moorage_core.http.files import read_chunks
 from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
@@ -49,7 +50,6 @@ _RESTART_S = 300
 def add_commands(app: typer.Typer) -> None:
     diagnostics.controller.add_typer(backup, name="backup")
     diagnostics.controller.command()(restore)
-    hosts.app.command()(rotate_token)
 
 
 @backup.command()
@@ -247,15 +247,6 @@ def restore(
         f"the certificate now has the fingerprint {restored.fingerprint}."
     )
     print_result(restored, sentence, as_json)
-
-
-def rotate_token(host: HostArgument, as_json: Json = False) -> None:
-    """Replace the token by which the controller calls a host. Nothing is interrupted."""
-
-    async def run(api: ControllerApi) -> Done:
-        return await api.rotate_host_token(HostRef(id=(await find_host(api, host)).id))
-
-    print_result(with_api(run), f"{host} has a new token, and refuses the old one.", as_json)
 
 
 def _trust(address: str, fingerprint: str | None) -> Login:

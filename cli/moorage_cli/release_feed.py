@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.output import Json, local_time, print_details, print_list, print_result, show_bytes
 from moorage_core.contracts.common import Nothing
 from moorage_core.contracts.rollouts import ReleaseFeed, SetReleaseFeed

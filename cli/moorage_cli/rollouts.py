@@ -3,12 +3,12 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moorage_cli import clusters, release_feed, updates
-from moorage_cli.connection import with_api, with_client
+from moorage_cli.calls import with_api, with_client
 from moorage_cli.lookup import ClusterArgument, find_cluster
 from moorage_cli.output import Json, observed, print_json, print_list, print_result, printable, say
 from moorage_cli.prompts import Yes, confirm
@@ -26,11 +26,13 @@ from moorage_core.contracts.rollouts import (
 )
 from moorage_core.contracts.tasks import Task, TaskRef
 from moorage_core.errors import Conflict, error_from_code
-from moorage_core.http.client import HttpClient
 from moorage_core.http.files import read_chunks
 from moorage_core.listing import some_of
 from moorage_core.public.releases import CONTROLLER
 from moorage_core.public.vigil import REBOOT_PATIENCE_S, Vigil
+
+if TYPE_CHECKING:
+    from moorage_core.http.client import HttpClient
 
 app = typer.Typer(help="Update a cluster host by host, while its VMs run on.", no_args_is_help=True)
 
@@ -154,7 +156,7 @@ def _checked(id: ClusterId, file: Path | None, *, back: bool = False) -> Rollout
 def _upload(id: ClusterId, file: Path) -> RolloutCheck:
     request = UploadClusterUpdate(id=id, size_bytes=updates.size_of_iso(file))
 
-    async def send(client: HttpClient) -> RolloutCheck:
+    async def send(client: "HttpClient") -> RolloutCheck:
         with progress_bar() as bar:
             row = bar.add_task(printable(f"Upload {file.name}"), total=request.size_bytes)
             body = read_chunks(source, lambda sent: bar.advance(row, sent))

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import every, pick
 from moorage_cli.output import (
     Json,
@@ -25,9 +25,9 @@ from moorage_core.contracts.decoding import decode_request
 from moorage_core.contracts.tasks import Paged
 from moorage_core.errors import Failed, NotFound
 
-directory = typer.Typer(help="Sign in by LDAP or Active Directory.", no_args_is_help=True)
-sso = typer.Typer(help="Sign in at an OpenID Connect provider.", no_args_is_help=True)
-factor = typer.Typer(help="One-time codes at sign-in.", no_args_is_help=True)
+directory = typer.Typer(no_args_is_help=True)
+sso = typer.Typer(no_args_is_help=True)
+factor = typer.Typer(no_args_is_help=True)
 
 Authorities = Annotated[
     Path | None, typer.Option("--ca", help="A PEM file to trust, in place of the public CAs.")

@@ -10,7 +10,7 @@ import typer
 from moorage_cli.output import Json, print_json
 from moorage_core.errors import Failed, Invalid
 
-app = typer.Typer(help="Run the shipped code against simulated faults.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 _MAX_TRACED = 100
 

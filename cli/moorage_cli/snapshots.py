@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import VmArgument, find_vm, pick
 from moorage_cli.output import Json, local_unix_time, observed, print_list, say
 from moorage_cli.prompts import Yes, confirm_at_terminal

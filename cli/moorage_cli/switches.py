@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from moorage_cli import network_options as options
 from moorage_cli import switch_networks
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     ClusterOption,
     HostArgument,
@@ -45,7 +45,7 @@ from moorage_core.contracts.distributed import (
 from moorage_core.contracts.fleet import Host, HostRef
 from moorage_core.errors import Failed
 
-app = typer.Typer(help="Declare switches once for a whole cluster.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 app.add_typer(switch_networks.app, name="network")
 
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from moorage_cli.lookup import find_host
@@ -23,9 +24,11 @@ from moorage_core.errors import (
     Unavailable,
     error_from_code,
 )
-from moorage_core.http.client import HttpClient
 from moorage_core.public.releases import CONTROLLER, Direction
 from moorage_core.public.vigil import REBOOT_PATIENCE_S, Vigil
+
+if TYPE_CHECKING:
+    from moorage_core.http.client import HttpClient
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Machine:
             return await api.get_controller_update(Nothing())
         return await api.get_host_update(HostRef(id=self.id))
 
-    async def upload(self, client: HttpClient, size: int, body: AsyncIterable[bytes]) -> Task:
+    async def upload(self, client: "HttpClient", size: int, body: AsyncIterable[bytes]) -> Task:
         if self.id is None:
             own = requests.UploadUpdate(size_bytes=size)
             return await client.upload(ControllerApi.upload_controller_update, own, body)

@@ -1,11 +1,11 @@
 """`moorage update`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from moorage_cli.connection import with_api, with_client
+from moorage_cli.calls import with_api, with_client
 from moorage_cli.lookup import HostOption
 from moorage_cli.output import Json, print_details, print_result, printable
 from moorage_cli.prompts import Yes, confirm
@@ -15,9 +15,11 @@ from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.tasks import Task
 from moorage_core.contracts.updates import MAX_UPDATE_BYTES, UpdateStatus
 from moorage_core.errors import Conflict, Invalid, TooLarge, Unsupported
-from moorage_core.http.client import HttpClient
 from moorage_core.http.files import read_chunks
 from moorage_core.public.releases import Direction, destination
+
+if TYPE_CHECKING:
+    from moorage_core.http.client import HttpClient
 
 app = typer.Typer(
     help="Update a host (--host) or the controller (--controller) from a signed ISO. "
@@ -70,7 +72,7 @@ def upload(
     if status.unsupported:
         raise Unsupported(status.unsupported)
 
-    async def send(client: HttpClient) -> Task:
+    async def send(client: "HttpClient") -> Task:
         with progress_bar() as bar:
             row = bar.add_task(printable(f"Upload {file.name}"), total=size)
             body = read_chunks(source, lambda sent: bar.advance(row, sent))

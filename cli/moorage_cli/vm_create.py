@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from moorage_cli import cloud_init as seed
 from moorage_cli import hardware_options as hw
 from moorage_cli import notation
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     DatastoreOption,
     HostOption,

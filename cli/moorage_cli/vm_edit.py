@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from moorage_cli import hardware_options as hw
 from moorage_cli import notation
+from moorage_cli.calls import with_api
 from moorage_cli.cluster_stretch import preference
-from moorage_cli.connection import with_api
 from moorage_cli.lookup import VmArgument, find_vm, iso_id_of
 from moorage_cli.output import Json, print_result, printable, say
 from moorage_cli.prompts import Yes, confirm

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import VmArgument, every, find_vm, pick
 from moorage_cli.network_lookup import complete_rule_set
 from moorage_cli.output import Json, print_json, say

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     DatastoreOption,
     complete_host,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import complete_vm, every, find_vm
 from moorage_cli.output import Json, print_json, say
 from moorage_cli.waiting import NoWait, print_task, run_task, wait_for_each

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from moorage_cli import consoles, guest_files, monitoring, snapshots, vm_firewall, vm_power
+from moorage_cli.calls import with_api
 from moorage_cli.cluster_stretch import site_rows
-from moorage_cli.connection import with_api
+from moorage_cli.estate_option import offer_estate
 from moorage_cli.guests import guest, run_in_guest
 from moorage_cli.lookup import (
     ClusterOption,
@@ -31,7 +32,7 @@ from moorage_core.contracts.fleet import DeleteVm, ListVms, Vm
 from moorage_core.contracts.tasks import Paged
 from moorage_core.sizes import show_mib
 
-app = typer.Typer(help="Create, edit, power, move and enter VMs.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command("list")
@@ -140,3 +141,4 @@ for verbs in (guest_files.app, consoles.app):
     app.add_typer(verbs)
 app.add_typer(snapshots.app, name="snapshot")
 app.add_typer(vm_firewall.app, name="firewall")
+offer_estate(app)

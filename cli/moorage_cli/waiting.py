@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.output import print_json, print_result, printable, say
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.distributed import SwitchWork

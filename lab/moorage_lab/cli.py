@@ -1,4 +1,4 @@
-"""`moorage lab`. Every `moorage` command imports this, so the rest of the lab is imported late."""
+"""`moorage lab`. Each verb imports what it needs of the lab, so that the others start fast."""
 
 import enum
 import shlex
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from moorage_lab.lab import Lab
     from moorage_lab.state import Link, SiteLink
 
-app = typer.Typer(help="Run real hosts and a controller on this machine.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 class BackendChoice(enum.StrEnum):

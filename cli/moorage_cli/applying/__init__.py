@@ -14,7 +14,7 @@ from moorage_cli.applying.plan import Found, Plan
 from moorage_cli.applying.reading import read_estate
 from moorage_cli.applying.vms import plan_vms
 from moorage_cli.applying.wanted import WantedEstate
-from moorage_cli.connection import with_api
+from moorage_cli.calls import with_api
 from moorage_cli.lookup import every
 from moorage_cli.output import Json, print_json, printable, say
 from moorage_cli.prompts import Yes, confirm

@@ -1,4 +1,4 @@
-"""`moorage iso`. Every `moorage` command imports this, so the rest is imported late."""
+"""`moorage iso`. Each verb imports what it needs, so that the others start fast."""
 
 import enum
 from pathlib import Path
@@ -8,7 +8,7 @@ import typer
 
 from moorage_lab.cli import say, unwind_on_signals
 
-app = typer.Typer(help="Build, sign and verify the appliances' ISOs.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 class RoleChoice(enum.StrEnum):
