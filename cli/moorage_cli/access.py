@@ -10,12 +10,11 @@ import typer
 from msgspec.structs import replace
 
 from moorage_cli.calls import with_api
-from moorage_cli.connection import Login, login_file, saved_client
+from moorage_cli.connection import Login, login_file, saved_client, trusted_login
 from moorage_cli.lookup import ClusterOption, cluster_id_of, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
-from moorage_cli.prompts import Fingerprint, ask_password, confirm_fingerprint
+from moorage_cli.prompts import Fingerprint, ask_password
 from moorage_core.api.controller import ControllerApi
-from moorage_core.api.operation import Deadline
 from moorage_core.contracts.access import (
     ChangePassword,
     CreateToken,
@@ -28,8 +27,6 @@ from moorage_core.contracts.appliance import ADMIN
 from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.fleet import ListByName
 from moorage_core.errors import Forbidden, Invalid, MoorageError, NotFound, Unauthenticated
-from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
-from moorage_core.http.trust import endpoint, parse_address
 
 tokens = typer.Typer(no_args_is_help=True)
 
@@ -39,7 +36,7 @@ def setup(address: str, fingerprint: Fingerprint = None) -> None:
 
     Asks for the appliance's admin password and then the account's, or reads standard input.
     """
-    saved = _trust(address, fingerprint)
+    saved = trusted_login(address, fingerprint)
     request = SetUp(
         appliance_password=ask_password("The appliance's admin password"),
         new_password=ask_password("The new account's password", twice=True),
@@ -55,16 +52,8 @@ def setup(address: str, fingerprint: Fingerprint = None) -> None:
 
 def login(address: str, username: str = ADMIN, fingerprint: Fingerprint = None) -> None:
     """Sign in, and save a token. Asks for the password, or reads standard input."""
-    saved = _trust(address, fingerprint)
+    saved = trusted_login(address, fingerprint)
     _sign_in(saved, username, ask_password("The password"))
-
-
-def _trust(address: str, fingerprint: str | None) -> Login:
-    url = parse_address(address)
-    if fingerprint is None:
-        seen = asyncio.run(fetch_fingerprint(*endpoint(url), Deadline.CALL.value))
-        fingerprint = confirm_fingerprint(str(url), seen)
-    return Login(str(url), parse_fingerprint(fingerprint), token="")
 
 
 def _sign_in(saved: Login, username: str, password: str) -> None:

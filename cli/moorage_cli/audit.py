@@ -5,7 +5,6 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, BinaryIO
 from uuid import UUID
 
@@ -14,6 +13,7 @@ import typer
 from moorage_cli.activity import Limit, Offset, print_audit
 from moorage_cli.calls import with_api, with_client
 from moorage_cli.output import Json, print_json, printable, say
+from moorage_cli.transfers import whole_file
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.audit import ExportAudit, ExportFormat, ListAudit, VerifyAudit
 from moorage_core.contracts.tasks import AuditOutcome
@@ -116,13 +116,8 @@ def export(
     if output is None:
         download(sys.stdout.buffer)
         return
-    if not output.parent.is_dir() or (output.exists() and not output.is_file()):
-        raise Invalid(f"{output} is not a file in a folder that exists.")
-    # A part of an export never bears the name of the whole.
-    with TemporaryDirectory(dir=output.parent) as folder:
-        with Path(folder, "draft").open("wb") as draft:
-            download(draft)
-        Path(draft.name).replace(output)
+    with whole_file(output) as file:
+        download(file)
     say(f"Wrote {output}.")
 
 

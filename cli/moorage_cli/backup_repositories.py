@@ -10,6 +10,7 @@ import typer
 from moorage_cli.calls import with_api
 from moorage_cli.lookup import DatastoreOption, HostOption, datastore_on, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
+from moorage_cli.pem_files import read_authorities
 from moorage_cli.prompts import Yes, ask_password, confirm
 from moorage_cli.waiting import NoWait, run_task
 from moorage_core.api.controller import ControllerApi
@@ -164,7 +165,7 @@ def _bucket(url: str, access_key: str | None, region: str, ca: Path | None) -> S
         region=region,
         access_key=access_key,
         secret_key=ask_password("The S3 secret key"),
-        ca_pem=ca.read_text(errors="replace") if ca else "",
+        ca_pem=read_authorities(ca),
     )
 
 

@@ -20,6 +20,7 @@ from moorage_cli.lookup import (
     every,
     find_vm,
     host_id_of,
+    vm_named,
 )
 from moorage_cli.notation import parse_bandwidth, parse_folder, refuse_together
 from moorage_cli.output import Json, local_time, print_details, print_list, print_result, show_bytes
@@ -213,7 +214,7 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show a VM's jobs, its failed backups and its latest restore test."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     ref = VmRef(id=found.id)
     if screenshot:
         screenshot.write_bytes(with_api(lambda api: api.get_boot_screenshot(ref)).png)

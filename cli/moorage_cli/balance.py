@@ -6,7 +6,7 @@ import typer
 from msgspec.structs import asdict
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, find_cluster, find_vm
+from moorage_cli.lookup import ClusterArgument, cluster_named, find_cluster, find_vm
 from moorage_cli.network_options import given, require_change
 from moorage_cli.notation import one_of
 from moorage_cli.output import Json, print_details, print_list, say
@@ -29,7 +29,7 @@ app = typer.Typer(help="Spread a cluster's load over its hosts.", no_args_is_hel
 @app.command()
 def show(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Show each host's load, and the moves that are recommended."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     _print(with_api(lambda api: api.get_balance(ClusterRef(id=found.id))), as_json)
 
 
@@ -56,7 +56,7 @@ def change(
         rest_s=rest,
     )
     require_change("cluster balance set", *changes.values())
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.get_balance(ClusterRef(id=found.id)))
     settings = asdict(now.settings) | changes
     request = SetBalanceSettings(id=found.id, revision=now.revision, **settings)

@@ -9,14 +9,14 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from moorage_cli.calls import with_api, with_client
-from moorage_cli.connection import login_file, saved_client
-from moorage_cli.lookup import find_host
+from moorage_cli.connection import login_file, saved_client, trusted_login
+from moorage_cli.lookup import find_host, host_named
 from moorage_cli.output import Json, local_time, print_details, print_json, print_result, say
+from moorage_cli.pem_files import read_pem_file
 from moorage_cli.prompts import Fingerprint, ask_password, confirm_fingerprint
 from moorage_core.api.controller import ControllerApi
-from moorage_core.api.operation import Deadline, Operation, Rep
+from moorage_core.api.operation import Operation, Rep
 from moorage_core.contracts.certificates import (
-    MAX_PEM_CHARACTERS,
     AcmeSettings,
     CertificateStatus,
     RequestCertificate,
@@ -26,10 +26,8 @@ from moorage_core.contracts.certificates import (
 )
 from moorage_core.contracts.common import Done, Nothing, Request
 from moorage_core.contracts.fleet import ProbeHost
-from moorage_core.errors import Invalid, NotFound, TooLarge
+from moorage_core.errors import Invalid, NotFound
 from moorage_core.http.client import HttpClient
-from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
-from moorage_core.http.trust import endpoint, parse_address
 
 certificate = typer.Typer(
     help="Show and replace the certificate of the controller or, with --host, of a host.",
@@ -168,7 +166,7 @@ def trust(
     if host is None:
         _trust_controller(fingerprint, ca, as_json)
         return
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     if fingerprint is None:
         seen = with_api(lambda api: api.probe_host(ProbeHost(address=found.address)))
         fingerprint = confirm_fingerprint(found.name, seen.fingerprint)
@@ -184,11 +182,7 @@ def _trust_controller(fingerprint: str | None, ca: Path | None, as_json: bool) -
     if ca:
         saved.authority = str(ca.resolve())
     else:
-        if fingerprint is None:
-            address = endpoint(parse_address(saved.url))
-            seen = asyncio.run(fetch_fingerprint(*address, Deadline.CALL.value))
-            fingerprint = confirm_fingerprint(saved.url, seen)
-        saved.fingerprint, saved.authority = parse_fingerprint(fingerprint), None
+        saved.fingerprint, saved.authority = trusted_login(saved.url, fingerprint).fingerprint, None
 
     async def try_it() -> None:
         async with saved_client(saved) as client:
@@ -245,18 +239,3 @@ def _print(status: CertificateStatus, as_json: bool) -> None:
         "Last failure": acme.failure if acme and acme.failure else None,
     }
     print_details(status, details, as_json)
-
-
-def read_pem_file(path: Path) -> str:
-    """PEM is ASCII, so this drops a BOM, the other half of UTF-16, and any text's accents."""
-    with path.open("rb") as file:
-        content = file.read(2 * MAX_PEM_CHARACTERS + 1)
-    text = content.decode("ascii", errors="ignore").replace("\0", "")
-    if len(content) > 2 * MAX_PEM_CHARACTERS or len(text) > MAX_PEM_CHARACTERS:
-        raise TooLarge(f"{path} holds more than 128 KiB, which no certificate chain does.")
-    if "-----BEGIN" not in text.upper():
-        raise Invalid(
-            f"{path} is not in PEM form. Convert it with `openssl x509 -inform der` "
-            "or `openssl pkcs12`."
-        )
-    return text

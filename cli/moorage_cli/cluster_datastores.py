@@ -6,7 +6,7 @@ from uuid import UUID
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, DatastoreArgument, find_cluster, pick
+from moorage_cli.lookup import ClusterArgument, DatastoreArgument, cluster_named, pick
 from moorage_cli.notation import show_nfs
 from moorage_cli.output import Json, observed, print_json, print_list, print_result
 from moorage_cli.waiting import NoWait, run_tasks
@@ -72,7 +72,7 @@ def withdraw(cluster: ClusterArgument, datastore: DatastoreArgument, as_json: Js
 
 
 def _declarations(cluster: str) -> tuple[Cluster, list[Declaration]]:
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     return found, with_api(lambda api: api.list_declarations(ClusterRef(id=found.id))).items
 
 

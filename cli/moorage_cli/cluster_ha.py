@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, find_cluster, find_vm
+from moorage_cli.lookup import ClusterArgument, cluster_named, vm_named
 from moorage_cli.network_options import given
 from moorage_cli.output import Json, observed, print_details, print_json, print_list, say
 from moorage_core.contracts.availability import ClusterHa, HaMember, MemberLease, SetHaSettings
@@ -75,7 +75,7 @@ def set_settings(
     if controller_vm == "auto":
         changes["controller_vm_id"] = None
     elif controller_vm is not None:
-        changes["controller_vm_id"] = with_api(lambda api: find_vm(api, controller_vm)).id
+        changes["controller_vm_id"] = vm_named(controller_vm).id
     if not changes:
         raise Invalid("Say what to change. `moorage cluster ha set --help` lists the options.")
     ref = _ref(cluster)
@@ -88,7 +88,7 @@ def set_settings(
 
 
 def _ref(cluster: str) -> ClusterRef:
-    return ClusterRef(id=with_api(lambda api: find_cluster(api, cluster)).id)
+    return ClusterRef(id=cluster_named(cluster).id)
 
 
 def _print(ha: ClusterHa, as_json: bool) -> None:

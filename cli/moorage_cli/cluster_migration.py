@@ -6,7 +6,7 @@ import typer
 from msgspec.structs import asdict
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, find_cluster
+from moorage_cli.lookup import ClusterArgument, cluster_named
 from moorage_cli.network_options import given
 from moorage_cli.notation import parse_bandwidth
 from moorage_cli.output import Json, local_unix_time, print_details, print_list, say
@@ -46,7 +46,7 @@ def migration(
     if cpu_baseline is not None:
         model = cpu_baseline.strip()
         changes["cpu_baseline"] = None if model.lower() == "none" else model
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.get_migration_settings(ClusterRef(id=found.id)))
     if changes:
         settings = asdict(now.settings) | changes

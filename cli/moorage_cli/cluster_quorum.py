@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, find_cluster
+from moorage_cli.lookup import ClusterArgument, cluster_named
 from moorage_cli.output import Json, print_details, print_list, print_result, printable
 from moorage_core.contracts.fleet import ClusterRef
 from moorage_core.contracts.quorum import ArmQuorum, MemberView
+from moorage_core.listing import some_of
 
 app = typer.Typer(name="quorum", help="See which members answer each other.", no_args_is_help=True)
 
@@ -16,7 +17,7 @@ app = typer.Typer(name="quorum", help="See which members answer each other.", no
 @app.command()
 def show(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Show each member's own view, and where it differs from the controller's."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.get_quorum(ClusterRef(id=found.id)))
     count = f"{now.online} of {len(now.members)} answer it, and {now.needed} are needed"
     details = {"Mode": now.mode, "Quorum at the controller": f"{now.quorum}: {count}"}
@@ -52,7 +53,7 @@ def arm(
     as_json: Json = False,
 ) -> None:
     """Have the members raise alarms from their own view. They still cannot act on it."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.arm_quorum(ArmQuorum(id=found.id, experimental=experimental)))
     armed = [each.host for each in now.members if each.view and each.view.mode == "armed"]
     share = f"{len(armed)} of the {len(now.members)} members of {now.name}"
@@ -62,9 +63,11 @@ def arm(
 @app.command()
 def disarm(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Return the members to shadow mode."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.disarm_quorum(ClusterRef(id=found.id)))
-    print_result(now, f"The members of {now.name} are in shadow mode.", as_json)
+    unsure = [each.host for each in now.members if not each.view or each.view.mode != "shadow"]
+    but = f", but {some_of(unsure)} did not confirm it" if unsure else ""
+    print_result(now, f"The members of {now.name} are in shadow mode{but}.", as_json)
 
 
 def _quorum(member: MemberView) -> str:

@@ -9,6 +9,7 @@ from moorage_cli.calls import with_api
 from moorage_cli.cluster_stretch import find_site
 from moorage_cli.lookup import (
     ClusterArgument,
+    cluster_named,
     complete_cluster,
     complete_host,
     every,
@@ -99,7 +100,7 @@ def what_if(
 @app.command()
 def reserve(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Say whether there is room for the host failures that a cluster is to survive."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     now = with_api(lambda api: api.get_reserve(ClusterRef(id=found.id)))
     details = {
         "Reserve": f"{now.state}. {now.summary}",

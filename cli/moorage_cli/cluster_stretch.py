@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, every, find_cluster, pick
+from moorage_cli.lookup import ClusterArgument, cluster_named, every, find_cluster, pick
 from moorage_cli.output import Json, print_details, print_json, print_list, say
 from moorage_cli.waiting import NoWait, run_task
 from moorage_core.api.controller import ControllerApi
@@ -22,7 +22,7 @@ from moorage_core.contracts.stretch import (
     StretchJob,
     VmCover,
 )
-from moorage_core.errors import Conflict, Invalid, NotFound, Unsupported
+from moorage_core.errors import Conflict, Forbidden, Invalid, NotFound, Unsupported
 
 app = typer.Typer(help="Stretch a cluster over two sites and a witness.", no_args_is_help=True)
 
@@ -34,7 +34,7 @@ _COVERED = {True: "yes", False: "NO", None: "unknown"}
 @app.command()
 def show(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Show the sites, their state, and which VMs would outlive their site."""
-    id = _id_of(cluster)
+    id = cluster_named(cluster).id
     _print(with_api(lambda api: api.get_stretch(ClusterRef(id=id))), as_json)
 
 
@@ -74,7 +74,7 @@ def sites(
 @app.command()
 def check(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Probe the sites, and say whether stretching could be enabled, or if it is, disabled."""
-    id = _id_of(cluster)
+    id = cluster_named(cluster).id
     found = with_api(lambda api: api.check_stretch(ClusterRef(id=id)))
     if as_json:
         print_json(found)
@@ -108,14 +108,14 @@ def check(cluster: ClusterArgument, as_json: Json = False) -> None:
 @app.command()
 def enable(cluster: ClusterArgument, no_wait: NoWait = False, as_json: Json = False) -> None:
     """Stretch a cluster over its sites. An HCI datastore's layout by site cannot be undone."""
-    job = StretchJob(id=_id_of(cluster))
+    job = StretchJob(id=cluster_named(cluster).id)
     run_task(lambda api: api.enable_stretch(job), no_wait, as_json)
 
 
 @app.command()
 def disable(cluster: ClusterArgument, no_wait: NoWait = False, as_json: Json = False) -> None:
     """Stop watching the sites and placing VMs by them."""
-    job = StretchJob(id=_id_of(cluster))
+    job = StretchJob(id=cluster_named(cluster).id)
     run_task(lambda api: api.disable_stretch(job), no_wait, as_json)
 
 
@@ -162,8 +162,8 @@ async def preference(api: ControllerApi, vm: Vm, typed: str) -> PreferSite:
 
 
 async def site_rows(api: ControllerApi, vm: Vm) -> dict[str, object]:
-    """For `vm show`. A controller of an earlier release has no sites."""
-    with suppress(NotFound, Unsupported):
+    """For `vm show`. An earlier release has no sites, and a caller may see only a folder."""
+    with suppress(NotFound, Unsupported, Forbidden):
         found = await api.get_stretch(ClusterRef(id=vm.cluster_id)) if vm.cluster_id else None
         names = {each.id: each.name for each in found.sites} if found else {}
         for cover in (each for each in (found.vms if found else []) if each.vm_id == vm.id):
@@ -181,12 +181,8 @@ def _covered(cover: VmCover) -> str:
     return _COVERED[cover.covered]
 
 
-def _id_of(cluster: str) -> ClusterId:
-    return with_api(lambda api: find_cluster(api, cluster)).id
-
-
 def _site_job(cluster: str, site: str) -> SiteJob:
-    id = _id_of(cluster)
+    id = cluster_named(cluster).id
     return SiteJob(id=id, site_id=with_api(lambda api: find_site(api, id, site)).id)
 
 

@@ -1,5 +1,6 @@
 """Finds the controller, from the environment or a saved login."""
 
+import asyncio
 import os
 import ssl
 from pathlib import Path
@@ -10,12 +11,14 @@ import typer
 from yarl import URL
 
 from moorage_cli.calls import FAR, FarEstate, with_api, with_client
+from moorage_cli.prompts import confirm_fingerprint
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_far import recast, twin_of
-from moorage_core.api.operation import Operation, Rep, Req
+from moorage_core.api.operation import Deadline, Operation, Rep, Req
 from moorage_core.errors import Invalid, Unauthenticated, Unsupported
 from moorage_core.http.client import HttpClient
-from moorage_core.http.trust import parse_address, pinned, trusting
+from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
+from moorage_core.http.trust import endpoint, parse_address, pinned, trusting
 from moorage_core.state import StateFile
 
 __all__ = ["FAR", "FarEstate", "with_api", "with_client"]  # Programs import these from here.
@@ -57,6 +60,15 @@ class Client(HttpClient):
 
 def login_file() -> StateFile[Login]:
     return StateFile(Path(typer.get_app_dir("moorage"), "login.json"), Login)
+
+
+def trusted_login(address: str, fingerprint: str | None) -> Login:
+    """With no token yet. Without a `fingerprint`, the one that is served must be confirmed."""
+    url = parse_address(address)
+    if fingerprint is None:
+        seen = asyncio.run(fetch_fingerprint(*endpoint(url), Deadline.CALL.value))
+        fingerprint = confirm_fingerprint(str(url), seen)
+    return Login(str(url), parse_fingerprint(fingerprint), token="")
 
 
 def saved_client(login: Login) -> HttpClient:

@@ -1,6 +1,5 @@
 """Looking into an appliance that has no shell: `moorage host logs` and its like."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,14 @@ import typer
 
 from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, host_to_examine
-from moorage_cli.output import Json, local_time, print_json, print_list, print_result, printable
+from moorage_cli.output import (
+    Json,
+    print_json,
+    print_list,
+    print_log_entry,
+    print_result,
+    printable,
+)
 from moorage_core.contracts.appliance import (
     InspectHostBus,
     Logs,
@@ -145,10 +151,7 @@ def _print_logs(logs: Logs, as_json: bool) -> None:
         print_json(logs.entries)
         return
     for entry in logs.entries:
-        moment = local_time(datetime.fromtimestamp(entry.unix_time_us / 1e6, UTC))
-        # Indented, so that no entry can pass for two.
-        message = entry.message.expandtabs().replace("\n", "\n    ")
-        print(printable(f"{moment} {printable(entry.source)}: {message}", keep_lines=True))
+        print_log_entry(entry.unix_time_us, entry.source, entry.message)
 
 
 def _save(bundle: SupportBundle, output: Path, as_json: bool) -> None:

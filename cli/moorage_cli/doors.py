@@ -9,10 +9,10 @@ import msgspec
 import typer
 
 from moorage_cli.calls import with_api, with_client
-from moorage_cli.certificates import read_pem_file
 from moorage_cli.estate_lookup import find_estate
-from moorage_cli.lookup import find_host
+from moorage_cli.lookup import host_named
 from moorage_cli.output import Json, local_time, print_json, printable
+from moorage_cli.pem_files import read_pem_file
 from moorage_cli.prompts import ask_password, confirm
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.operation import Operation
@@ -92,14 +92,14 @@ def open_door(
     as_json: Json = False,
 ) -> None:
     """Point a name at a host, and serve joined estates there when the mesh does not connect."""
-    id = with_api(lambda api: find_host(api, host)).id
+    id = host_named(host).id
     _ask(ControllerApi.open_node_door, as_json, id=id, name=name, address=address)
 
 
 @door.command()
 def close(host: Host, as_json: Json = False) -> None:
     """Close a host's door, and remove its name."""
-    _ask(ControllerApi.close_node_door, as_json, id=with_api(lambda api: find_host(api, host)).id)
+    _ask(ControllerApi.close_node_door, as_json, id=host_named(host).id)
 
 
 @front.command("set")

@@ -254,7 +254,9 @@ def detach(estate: EstateArgument, yes: Yes = False, as_json: Json = False) -> N
 
 def _edit(typed: str | None, request: Callable[[EstateId], EditEstate]) -> Estate:
     async def run(api: ControllerApi) -> Estate:
-        found = [await find_estate(api, typed)] if typed else await every(api.list_estates, Paged())
+        if typed is not None:
+            return await api.edit_estate(request((await find_estate(api, typed)).id))
+        found = await every(api.list_estates, Paged())
         if len(found) != 1:
             names = ", ".join(each.name for each in found)
             raise Invalid(f"Name one of the estates: {names}." if found else "No estate is joined.")

@@ -1,19 +1,20 @@
 """The verbs that show failovers, and those that an operator needs after one."""
 
+from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import HostArgument, cluster_id_of, every, find_host, find_vm
+from moorage_cli.lookup import HostArgument, cluster_id_of, every, find_vm, host_named
 from moorage_cli.output import Json, local_time, print_details, print_list, print_result
 from moorage_cli.prompts import Yes, confirm
 from moorage_core.api.controller import ControllerApi
-from moorage_core.contracts.availability import Failover, ListFailovers
+from moorage_core.contracts.availability import Failover, FailoverId, FailoverRef, ListFailovers
 from moorage_core.contracts.common import HostId
 from moorage_core.contracts.fleet import HostRef
-from moorage_core.errors import Conflict, NotFound
+from moorage_core.errors import Conflict, Forbidden, NotFound
 
 
 def failovers(
@@ -53,13 +54,7 @@ def failover(
     id: Annotated[str, typer.Argument(help="Its id, or the start of it.")], as_json: Json = False
 ) -> None:
     """Show a failover's timeline: what was observed, and why HA acted or waited."""
-    known = with_api(lambda api: every(api.list_failovers, ListFailovers()))
-    matches = [each for each in known if str(each.id).startswith(id.lower())]
-    if not matches:
-        raise NotFound(f"There is no failover {id!r}.")
-    if len(matches) > 1:
-        raise Conflict(f"The ids of {len(matches)} failovers start with {id!r}.")
-    found = matches[0]
+    found = with_api(lambda api: _find(api, id))
     details = {
         "VM": f"{found.vm}, {found.priority} priority",
         "Cause": found.cause,
@@ -89,7 +84,7 @@ def retire(host: HostArgument, yes: Yes = False, as_json: Json = False) -> None:
     try:
         id = HostId(UUID(host))  # One that is no longer paired has only its id.
     except ValueError:
-        id = with_api(lambda api: find_host(api, host)).id
+        id = host_named(host).id
     confirm(
         f"If {host} still runs, its VMs' disks can get two writers and be ruined. "
         "Is it powered off?",
@@ -102,6 +97,18 @@ def retire(host: HostArgument, yes: Yes = False, as_json: Json = False) -> None:
 
 def end_quarantine(host: HostArgument, as_json: Json = False) -> None:
     """Let a host that was reset too often arm its watchdog and run protected VMs again."""
-    ref = HostRef(id=with_api(lambda api: find_host(api, host)).id)
+    ref = HostRef(id=host_named(host).id)
     freed = with_api(lambda api: api.end_host_quarantine(ref))
     print_result(freed, f"{freed.name} is not quarantined.", as_json)
+
+
+async def _find(api: ControllerApi, typed: str) -> Failover:
+    with suppress(ValueError, NotFound, Forbidden):
+        return await api.get_failover(FailoverRef(id=FailoverId(UUID(typed))))
+    known = await every(api.list_failovers, ListFailovers())
+    matches = [each for each in known if str(each.id).startswith(typed.lower())]
+    if not matches:
+        raise NotFound(f"There is no failover {typed!r}.")
+    if len(matches) > 1:
+        raise Conflict(f"The ids of {len(matches)} failovers start with {typed!r}.")
+    return matches[0]

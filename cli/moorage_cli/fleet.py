@@ -14,11 +14,10 @@ from moorage_cli.notation import parse_folder
 from moorage_cli.output import (
     Json,
     local_time,
-    local_unix_time,
     observed,
     print_json,
     print_list,
-    printable,
+    print_log_entry,
     say,
 )
 from moorage_cli.verdicts import show_verdict
@@ -205,10 +204,7 @@ def logs(
         print_json(found.items[::-1])
         return
     for each in reversed(found.items):
-        origin = printable(f"{each.estate}/{each.node} {each.source}")
-        # Indented, so that no entry can pass for two.
-        message = printable(each.message.expandtabs().replace("\n", "\n    "), keep_lines=True)
-        print(f"{local_unix_time(each.unix_time_us // 1_000_000)} {origin}: {message}")
+        print_log_entry(each.unix_time_us, f"{each.estate}/{each.node} {each.source}", each.message)
 
 
 @app.command()

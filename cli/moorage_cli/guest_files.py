@@ -1,16 +1,15 @@
 """`moorage vm copy-in` and `copy-out`."""
 
 import os
-import shutil
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
 from typing import Annotated, BinaryIO
 
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import VmArgument, find_vm
+from moorage_cli.lookup import VmArgument, vm_named
 from moorage_cli.output import Json, print_result, printable, show_bytes
+from moorage_cli.transfers import whole_file
 from moorage_cli.waiting import progress_bar
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import VmId
@@ -21,7 +20,6 @@ from moorage_core.contracts.guest import (
     WriteGuestFile,
 )
 from moorage_core.errors import Failed, Invalid, MoorageError, TooLarge
-from moorage_core.state import sync_path
 
 app = typer.Typer()
 
@@ -40,7 +38,7 @@ def copy_in(
         guest_path += file.name
     size = file.stat().st_size
     _refuse_beyond_limit(str(file), size)
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     with file.open("rb") as source:
         sent = with_api(lambda api: _send(api, found.id, guest_path, source, size))
     sentence = f"Copied {show_bytes(sent)} to {guest_path} in {found.name}."
@@ -62,15 +60,9 @@ def copy_out(
     target = file.resolve()
     if not os.access(target.parent, os.W_OK) or not target.parent.is_dir():
         raise Invalid(f"{target.parent} is not a directory that you can write to.")
-    found = with_api(lambda api: find_vm(api, vm))
-    with TemporaryDirectory(prefix=".moorage-", dir=target.parent) as scratch:
-        draft = Path(scratch, "draft")
-        with draft.open("wb") as sink:
-            size = with_api(lambda api: _fetch(api, found.id, guest_path, sink))
-        if target.exists():
-            shutil.copymode(target, draft)
-        sync_path(draft)
-        draft.replace(target)
+    found = vm_named(vm)
+    with whole_file(target) as sink:
+        size = with_api(lambda api: _fetch(api, found.id, guest_path, sink))
     sentence = f"Copied {show_bytes(size)} to {file}."
     print_result({"path": str(file), "size_bytes": size}, sentence, as_json)
 

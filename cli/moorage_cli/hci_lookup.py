@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import find_cluster
+from moorage_cli.lookup import cluster_named
 from moorage_core.contracts.ceph import Drive
 from moorage_core.contracts.common import ClusterId
 from moorage_core.contracts.fleet import ClusterRef
@@ -24,7 +24,7 @@ Choice = tuple[Candidate, Drive]
 
 
 def cluster_id(cluster: str) -> ClusterId:
-    return with_api(lambda api: find_cluster(api, cluster)).id
+    return cluster_named(cluster).id
 
 
 def hci_of(cluster: str) -> ClusterHci:

@@ -9,6 +9,7 @@ import typer
 from moorage_cli.calls import with_api
 from moorage_cli.lookup import every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result
+from moorage_cli.pem_files import read_authorities
 from moorage_cli.prompts import Yes, ask_password, confirm
 from moorage_core.contracts.decoding import decode_request
 from moorage_core.contracts.notifications import (
@@ -133,5 +134,5 @@ def _all() -> list[Channel]:
 
 
 def _given(ca: Path | None, **options: object) -> dict[str, object]:
-    options["ca"] = ca and ca.read_text(encoding="ascii", errors="ignore")
+    options["ca"] = ca and read_authorities(ca)
     return {key: value for key, value in options.items() if value is not None}

@@ -3,7 +3,7 @@
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import HostArgument, every, find_host
+from moorage_cli.lookup import HostArgument, every, host_named
 from moorage_cli.output import Json, print_json, print_list
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.devices import HostDisk, IommuGroup
@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command()
 def pci(host: HostArgument, as_json: Json = False) -> None:
     """List a host's PCI devices by IOMMU group. A VM takes a group whole."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     groups = with_api(lambda api: api.list_host_pci(HostRef(id=found.id))).groups
     if as_json:
         print_json(groups)
@@ -42,7 +42,7 @@ def pci(host: HostArgument, as_json: Json = False) -> None:
 @app.command()
 def disks(host: HostArgument, as_json: Json = False) -> None:
     """List a host's disks, and say which can become datastores."""
-    request = HostRef(id=with_api(lambda api: find_host(api, host)).id)
+    request = HostRef(id=host_named(host).id)
     print_list(
         with_api(lambda api: api.list_host_disks(request)).disks,
         {

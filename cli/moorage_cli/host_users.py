@@ -3,7 +3,7 @@
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import HostArgument, find_host
+from moorage_cli.lookup import HostArgument, host_named
 from moorage_cli.output import Json, print_list, print_result
 from moorage_cli.prompts import Yes, ask_password, confirm
 from moorage_core.contracts.appliance import HostUserRef, SetHostUserPassword
@@ -18,7 +18,7 @@ app = typer.Typer(
 @app.command("list")
 def list_users(host: HostArgument, as_json: Json = False) -> None:
     """List a host's local users."""
-    request = HostRef(id=with_api(lambda api: find_host(api, host)).id)
+    request = HostRef(id=host_named(host).id)
     users = with_api(lambda api: api.list_host_users(request)).users
     print_list(users, {"name": lambda user: user.name}, "No users.", as_json)
 
@@ -41,14 +41,14 @@ def password(host: HostArgument, name: str, as_json: Json = False) -> None:
 @app.command()
 def remove(host: HostArgument, name: str, yes: Yes = False, as_json: Json = False) -> None:
     """Remove a local user, which ends their sessions and tokens."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     confirm(f"Remove the user {name} from {found.name}?", yes)
     done = with_api(lambda api: api.remove_host_user(HostUserRef(id=found.id, name=name)))
     print_result(done, f"Removed {name}.", as_json)
 
 
 def _with_new_password(host: str, name: str) -> SetHostUserPassword:
-    id = with_api(lambda api: find_host(api, host)).id
+    id = host_named(host).id
     return SetHostUserPassword(
         id=id, name=name, password=ask_password("The new password", twice=True)
     )

@@ -17,7 +17,14 @@ from moorage_cli import (
     reinstalls,
 )
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterOption, HostArgument, cluster_id_of, every, find_host
+from moorage_cli.lookup import (
+    ClusterOption,
+    HostArgument,
+    cluster_id_of,
+    every,
+    find_host,
+    host_named,
+)
 from moorage_cli.output import Json, observed, print_details, print_list, print_result, say
 from moorage_cli.prompts import Fingerprint, Yes, ask_password, confirm, confirm_fingerprint
 from moorage_cli.topology import show_vlan
@@ -90,7 +97,7 @@ def print_hosts(
 @app.command()
 def show(host: HostArgument, as_json: Json = False) -> None:
     """Show one host."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     facts, load = found.facts, found.load
     used = f"{show_mib(load.memory_used_mib)} used" if load else "use unknown"
     details = {
@@ -164,7 +171,7 @@ def remove(
     as_json: Json = False,
 ) -> None:
     """Unpair a host. Its VMs keep running, and leave this controller's inventory."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     confirm(f"Unpair {found.name}, and stop managing its VMs ({found.vm_count})?", yes)
     run_task(lambda api: api.unpair_host(UnpairHost(id=found.id, force=force)), no_wait, as_json)
 

@@ -19,16 +19,16 @@ from moorage_cli.lookup import (
     find_image,
     pick,
 )
-from moorage_cli.output import Json, print_list, print_result, printable, say, show_bytes
+from moorage_cli.output import Json, print_list, print_result, say, show_bytes
 from moorage_cli.prompts import Yes, confirm
-from moorage_cli.waiting import NoWait, print_task, progress_bar, run_task, wait_for
+from moorage_cli.transfers import uploading
+from moorage_cli.waiting import NoWait, print_task, run_task, wait_for
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import UploadId
 from moorage_core.contracts.fleet import Datastore, DeleteImage, DownloadImage, UploadImage
 from moorage_core.contracts.storage import ImageFormat, UploadRef
 from moorage_core.contracts.tasks import Task
 from moorage_core.errors import Conflict, Invalid
-from moorage_core.http.files import read_chunks
 from moorage_core.sizes import show_mib
 
 if TYPE_CHECKING:
@@ -85,17 +85,11 @@ def upload(
         say(f"Resuming the upload after {_progress(request.offset, request.size_bytes)}.")
 
     async def send(client: "HttpClient") -> Task:
-        with progress_bar() as bar:
-            title = printable(f"Upload {file.name}")
-            row = bar.add_task(title, total=request.size_bytes, completed=request.offset)
-            body = read_chunks(source, lambda sent: bar.advance(row, sent))
+        with uploading(file, request.size_bytes, request.offset) as body:
             task = await client.upload(ControllerApi.upload_image, request, body)
         return task if no_wait else await wait_for(ControllerApi(client), task)
 
-    with file.open("rb") as source:
-        if request.offset:
-            source.seek(request.offset)
-        print_task(with_client(send), as_json)
+    print_task(with_client(send), as_json)
 
 
 def download(

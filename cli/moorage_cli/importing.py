@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections.abc import Awaitable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
@@ -20,10 +19,11 @@ from moorage_cli.lookup import (
     VmArgument,
     datastore_id_of,
     datastore_on,
-    find_vm,
     host_id_of,
+    vm_named,
 )
 from moorage_cli.output import Json, print_result
+from moorage_cli.transfers import whole_file
 from moorage_cli.waiting import NoWait, print_task, run_task, wait_for
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.fleet import StartVm
@@ -162,7 +162,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Save a stopped VM as an OVA."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     path = output or Path(found.name.replace("/", "_") + ".ova")
 
     def fetch(file: BinaryIO) -> Task:
@@ -181,11 +181,8 @@ def export(
         return
     if path.exists() or not path.parent.is_dir():
         raise Invalid(f"{path} already exists, or its folder does not.")
-    # A part of an export never bears the name of the whole.
-    with TemporaryDirectory(dir=path.parent) as folder:
-        with Path(folder, "draft").open("wb") as draft:
-            task = fetch(draft)
-        Path(draft.name).replace(path)
+    with whole_file(path) as file:
+        task = fetch(file)
     print_result(task, f"Wrote {path}.", as_json)
 
 

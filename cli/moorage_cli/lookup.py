@@ -74,8 +74,16 @@ async def find_vm(api: ControllerApi, typed: str) -> Vm:
     return pick("VM", typed, await every(api.list_vms, ListVms(name=typed)))
 
 
+def _as_name(typed: str) -> str | None:
+    """What narrows a list to it, unless it may be an id, or no name can be so."""
+    with suppress(ValueError):
+        UUID(typed)
+        return None
+    return typed if typed.isprintable() and len(typed) <= 128 else None
+
+
 async def find_host(api: ControllerApi, typed: str) -> Host:
-    return pick("host", typed, await every(api.list_hosts, ListHosts()))
+    return pick("host", typed, await every(api.list_hosts, ListHosts(name=_as_name(typed))))
 
 
 async def find_cluster(api: ControllerApi, typed: str) -> Cluster:
@@ -89,7 +97,8 @@ async def find_cluster(api: ControllerApi, typed: str) -> Cluster:
 
 async def find_datastore(api: ControllerApi, typed: str, host: HostId | None = None) -> Datastore:
     """Every host has a datastore named `local`; a host tells which is meant."""
-    candidates = await every(api.list_datastores, ListDatastores(host_id=host))
+    request = ListDatastores(host_id=host, name=_as_name(typed))
+    candidates = await every(api.list_datastores, request)
     return pick("datastore on that host" if host else "datastore", typed, candidates)
 
 
@@ -107,6 +116,18 @@ async def find_iso(api: ControllerApi, typed: str, host: HostId | None = None) -
     if image.format != "iso":
         raise Invalid(f"{image.name} is a {image.format} disk image, not an ISO.")
     return image
+
+
+def cluster_named(typed: str) -> Cluster:
+    return with_api(lambda api: find_cluster(api, typed))
+
+
+def host_named(typed: str) -> Host:
+    return with_api(lambda api: find_host(api, typed))
+
+
+def vm_named(typed: str) -> Vm:
+    return with_api(lambda api: find_vm(api, typed))
 
 
 def datastores_of(host: str | None = None) -> list[Datastore]:

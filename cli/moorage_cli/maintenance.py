@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import HostArgument, find_host
+from moorage_cli.lookup import HostArgument, host_named
 from moorage_cli.output import Json, print_json, print_list, say
 from moorage_cli.waiting import NoWait, run_task
 from moorage_core.contracts.upkeep import (
@@ -35,7 +35,7 @@ def plan(
     as_json: Json = False,
 ) -> None:
     """Show what would move where, and what cannot move. Nothing is changed."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     request = PlanMaintenance(id=found.id, move_stopped=move_stopped, shut_down=shut_down)
     planned = with_api(lambda api: api.plan_maintenance(request))
     if as_json:
@@ -68,7 +68,7 @@ def enter(
     as_json: Json = False,
 ) -> None:
     """Move a host's VMs away without stopping them, and keep others off it."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     request = EnterMaintenance(id=found.id, move_stopped=move_stopped, shut_down=shut_down)
     run_task(lambda api: api.enter_maintenance(request), no_wait, as_json)
 
@@ -76,7 +76,7 @@ def enter(
 @app.command("exit")
 def leave(host: HostArgument, no_wait: NoWait = False, as_json: Json = False) -> None:
     """Let a host run VMs again. An evacuation is cancelled, and no VM moves back."""
-    found = with_api(lambda api: find_host(api, host))
+    found = host_named(host)
     run_task(lambda api: api.exit_maintenance(ExitMaintenance(id=found.id)), no_wait, as_json)
 
 

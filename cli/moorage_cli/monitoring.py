@@ -12,10 +12,10 @@ from moorage_cli.lookup import (
     ClusterArgument,
     HostArgument,
     VmArgument,
+    cluster_named,
     every,
-    find_cluster,
-    find_host,
-    find_vm,
+    host_named,
+    vm_named,
 )
 from moorage_cli.output import (
     Json,
@@ -66,19 +66,19 @@ _COLUMNS: dict[str, Callable[[Alarm], object]] = {
 
 def vm_stats(vm: VmArgument, span: SpanOption = "hour", as_json: Json = False) -> None:
     """Show a VM's use of CPU, memory, disks and network over time."""
-    request = ReadVmSamples(id=with_api(lambda api: find_vm(api, vm)).id, span=span)
+    request = ReadVmSamples(id=vm_named(vm).id, span=span)
     _print_samples(with_api(lambda api: api.get_vm_samples(request)), span, as_json)
 
 
 def host_stats(host: HostArgument, span: SpanOption = "hour", as_json: Json = False) -> None:
     """Show a host's use of CPU, memory, disks and network over time."""
-    request = ReadHostSamples(id=with_api(lambda api: find_host(api, host)).id, span=span)
+    request = ReadHostSamples(id=host_named(host).id, span=span)
     _print_samples(with_api(lambda api: api.get_host_samples(request)), span, as_json)
 
 
 def capacity(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Total a cluster's capacity. A shared datastore counts once."""
-    request = ClusterRef(id=with_api(lambda api: find_cluster(api, cluster)).id)
+    request = ClusterRef(id=cluster_named(cluster).id)
     total = with_api(lambda api: api.get_capacity(request))
     details = {
         "Hosts": total.hosts,

@@ -61,6 +61,12 @@ def print_details(value: object, details: Mapping[str, object], as_json: bool) -
         _print_table(None, [[name, each] for name, each in details.items() if each is not None])
 
 
+def print_log_entry(unix_time_us: int, origin: str, message: str) -> None:
+    # Indented, so that no entry can pass for two.
+    lines = printable(message.expandtabs().replace("\n", "\n    "), keep_lines=True)
+    print(f"{local_unix_time(unix_time_us // 1_000_000)} {printable(origin)}: {lines}")
+
+
 def observed(value: object, stale: bool, age_s: int) -> str:
     return f"{value} (stale, {_age(age_s)} old)" if stale else str(value)
 

@@ -40,6 +40,9 @@ def ask_password(label: str, *, twice: bool = False) -> str:
     """From a pipe it takes one line, so that no password need be an argument."""
     if sys.stdin.isatty():
         return str(typer.prompt(label, hide_input=True, confirmation_prompt=twice, err=True))
-    if password := sys.stdin.readline().rstrip("\r\n"):
-        return password
+    try:
+        if password := sys.stdin.readline().rstrip("\r\n"):
+            return password
+    except UnicodeDecodeError:
+        raise Invalid(f"{label} was expected on standard input, as UTF-8.") from None
     raise Invalid(f"{label} was expected on standard input, on a line of its own.")

@@ -13,7 +13,7 @@ import typer
 
 from moorage_cli import diagnostics
 from moorage_cli.calls import with_api
-from moorage_cli.connection import Login, saved_client
+from moorage_cli.connection import Login, saved_client, trusted_login
 from moorage_cli.hosts import rotate_token as rotate_token
 from moorage_cli.lookup import find_datastore
 from moorage_cli.output import (
@@ -26,17 +26,14 @@ from moorage_cli.output import (
     say,
     show_bytes,
 )
-from moorage_cli.prompts import Fingerprint, ask_password, confirm_fingerprint
+from moorage_cli.prompts import Fingerprint, ask_password
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.host import PairingApi
-from moorage_core.api.operation import Deadline
 from moorage_core.backup_cipher import decrypt
 from moorage_core.contracts import recovery
 from moorage_core.contracts.common import Nothing
 from moorage_core.errors import Conflict, Failed, MoorageError, NotFound, Timeout, TooLarge
 from moorage_core.http.files import read_chunks
-from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
-from moorage_core.http.trust import endpoint, parse_address
 
 backup = typer.Typer(help="Back the controller up, and fetch its backups.", no_args_is_help=True)
 
@@ -170,7 +167,10 @@ def rescue(
     as_json: Json = False,
 ) -> None:
     """Save a backup straight from a host, with no controller. Asks for its admin password."""
-    trusted, password = _trust(address, fingerprint), ask_password("The host's admin password")
+    trusted, password = (
+        trusted_login(address, fingerprint),
+        ask_password("The host's admin password"),
+    )
 
     async def run() -> None:
         async with saved_client(trusted) as client:
@@ -225,7 +225,7 @@ def restore(
     """
     if (size := file.stat().st_size) > recovery.MAX_BACKUP_BYTES:
         raise TooLarge(f"{file} is larger than 2 GiB, which no backup of a controller is.")
-    trusted = _trust(address, fingerprint)
+    trusted = trusted_login(address, fingerprint)
     request = recovery.BeginRestore(
         appliance_password=ask_password("The appliance's admin password"),
         passphrase=ask_password("The backup's passphrase"),
@@ -247,14 +247,6 @@ def restore(
         f"the certificate now has the fingerprint {restored.fingerprint}."
     )
     print_result(restored, sentence, as_json)
-
-
-def _trust(address: str, fingerprint: str | None) -> Login:
-    url = parse_address(address)
-    if fingerprint is None:
-        seen = asyncio.run(fetch_fingerprint(*endpoint(url), Deadline.CALL.value))
-        fingerprint = confirm_fingerprint(str(url), seen)
-    return Login(str(url), parse_fingerprint(fingerprint), token="")
 
 
 async def _until_restarted(restored: Login) -> None:

@@ -9,10 +9,11 @@ import typer
 
 from moorage_cli import clusters, release_feed, updates
 from moorage_cli.calls import with_api, with_client
-from moorage_cli.lookup import ClusterArgument, find_cluster
+from moorage_cli.lookup import ClusterArgument, cluster_named
 from moorage_cli.output import Json, observed, print_json, print_list, print_result, printable, say
 from moorage_cli.prompts import Yes, confirm
-from moorage_cli.waiting import NoWait, print_task, progress_bar
+from moorage_cli.transfers import uploading
+from moorage_cli.waiting import NoWait, print_task
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import ClusterId
 from moorage_core.contracts.fleet import ClusterRef
@@ -26,7 +27,6 @@ from moorage_core.contracts.rollouts import (
 )
 from moorage_core.contracts.tasks import Task, TaskRef
 from moorage_core.errors import Conflict, error_from_code
-from moorage_core.http.files import read_chunks
 from moorage_core.listing import some_of
 from moorage_core.public.releases import CONTROLLER
 from moorage_core.public.vigil import REBOOT_PATIENCE_S, Vigil
@@ -53,7 +53,7 @@ def add_commands(root: typer.Typer) -> None:
 @app.command()
 def check(cluster: ClusterArgument, file: Iso = None, as_json: Json = False) -> None:
     """Upload the ISO, and give every reason against the update. No host is touched."""
-    found = _checked(_find(cluster), file)
+    found = _checked(cluster_named(cluster).id, file)
     print_result(found, f"{cluster} can be updated: {_turns(found)}.", as_json)
 
 
@@ -67,7 +67,7 @@ def start(
     as_json: Json = False,
 ) -> None:
     """Check, then for each host: evacuate, update, check its health, and return it."""
-    id = _find(cluster)
+    id = cluster_named(cluster).id
     found = _checked(id, file)
     confirm(f"Empty and reboot in turn: {_turns(found)}?", yes)
     request = StartRollout(id=id, version=found.version, move_back=move_back)
@@ -83,7 +83,7 @@ def rollback(
     as_json: Json = False,
 ) -> None:
     """Roll back, in the same way, the hosts that run the cluster's highest version."""
-    id = _find(cluster)
+    id = cluster_named(cluster).id
     found = _checked(id, None, back=True)
     confirm(f"Empty and reboot in turn: {_turns(found)}?", yes)
     request = StartRollout(id=id, version=found.version, move_back=move_back)
@@ -93,7 +93,7 @@ def rollback(
 @app.command()
 def status(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Show each host's release, and how far the latest rolling update has come."""
-    ref = ClusterRef(id=_find(cluster))
+    ref = ClusterRef(id=cluster_named(cluster).id)
     now = with_api(lambda api: api.get_cluster_update(ref))
     if as_json:
         print_json(now)
@@ -121,7 +121,7 @@ def status(cluster: ClusterArgument, as_json: Json = False) -> None:
 @app.command()
 def cancel(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Stop before the next reboot. A host that is rebooting is seen through."""
-    ref = ClusterRef(id=_find(cluster))
+    ref = ClusterRef(id=cluster_named(cluster).id)
     latest = with_api(lambda api: api.get_cluster_update(ref)).latest
     if latest is None or latest.task.finished_at:
         raise Conflict(f"No rolling update of {cluster} is under way.")
@@ -132,13 +132,9 @@ def cancel(cluster: ClusterArgument, as_json: Json = False) -> None:
 @app.command()
 def discard(cluster: ClusterArgument, as_json: Json = False) -> None:
     """Delete the uploaded ISO from the controller."""
-    ref = ClusterRef(id=_find(cluster))
+    ref = ClusterRef(id=cluster_named(cluster).id)
     done = with_api(lambda api: api.discard_cluster_update(ref))
     print_result(done, f"The controller keeps no ISO for {cluster} now.", as_json)
-
-
-def _find(cluster: str) -> ClusterId:
-    return with_api(lambda api: find_cluster(api, cluster)).id
 
 
 def _checked(id: ClusterId, file: Path | None, *, back: bool = False) -> RolloutCheck:
@@ -157,13 +153,10 @@ def _upload(id: ClusterId, file: Path) -> RolloutCheck:
     request = UploadClusterUpdate(id=id, size_bytes=updates.size_of_iso(file))
 
     async def send(client: "HttpClient") -> RolloutCheck:
-        with progress_bar() as bar:
-            row = bar.add_task(printable(f"Upload {file.name}"), total=request.size_bytes)
-            body = read_chunks(source, lambda sent: bar.advance(row, sent))
+        with uploading(file, request.size_bytes) as body:
             return await client.upload(ControllerApi.upload_cluster_update, request, body)
 
-    with file.open("rb") as source:
-        return with_client(send)
+    return with_client(send)
 
 
 def _see_through(id: ClusterId, task: Task, no_wait: bool, as_json: bool) -> None:

@@ -17,6 +17,7 @@ from moorage_cli.output import (
     print_result,
     say,
 )
+from moorage_cli.pem_files import read_authorities
 from moorage_cli.prompts import Yes, ask_password, confirm
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts import sign_in
@@ -57,7 +58,7 @@ def set_directory(
     fields = {
         "kind": kind,
         "urls": urls,
-        "authorities": _read(ca),
+        "authorities": read_authorities(ca),
         "bind_name": bind_name,
         "user_base": user_base,
         "group_base": group_base,
@@ -113,7 +114,7 @@ def set_provider(
     fields = {
         "label": label,
         "issuer": issuer,
-        "authorities": _read(ca),
+        "authorities": read_authorities(ca),
         "client_id": client_id,
         "scopes": scopes,
         "name_claim": name_claim,
@@ -198,10 +199,6 @@ def reset(user: str, yes: Yes = False, as_json: Json = False) -> None:
         return await api.reset_second_factor(sign_in.FactorHolderRef(id=found.id))
 
     print_result(with_api(run), f"{user} has no second factor now.", as_json)
-
-
-def _read(pem: Path | None) -> str:
-    return pem.read_text(errors="replace") if pem else ""
 
 
 def _ask_both() -> sign_in.ProveBoth:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage_cli.calls import with_api
-from moorage_cli.lookup import VmArgument, find_vm, pick
+from moorage_cli.lookup import VmArgument, pick, vm_named
 from moorage_cli.output import Json, local_unix_time, observed, print_list, say
 from moorage_cli.prompts import Yes, confirm_at_terminal
 from moorage_cli.waiting import NoWait, run_task
@@ -39,7 +38,7 @@ def create(
 ) -> None:
     """Take a snapshot."""
     request = CreateSnapshot(
-        id=with_api(lambda api: find_vm(api, vm)).id,
+        id=vm_named(vm).id,
         name=name,
         description=description,
         memory=memory,
@@ -51,7 +50,7 @@ def create(
 @app.command("list")
 def list_snapshots(vm: VmArgument, as_json: Json = False) -> None:
     """Show a VM's snapshots as a tree. The VM goes on from the current one."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     branches = {each.id: branch for branch, each in tree(found.snapshots)}
     by_id = {each.id: each for each in found.snapshots}
     print_list(
@@ -127,5 +126,5 @@ def tree(snapshots: list[Snapshot]) -> list[tuple[str, Snapshot]]:
 
 
 def _find(vm: str, name: str) -> tuple[Vm, Snapshot]:
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     return found, pick(f"snapshot of {found.name}", name, found.snapshots)

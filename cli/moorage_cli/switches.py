@@ -12,10 +12,10 @@ from moorage_cli.lookup import (
     ClusterOption,
     HostArgument,
     cluster_id_of,
+    cluster_named,
     complete_cluster,
     every,
-    find_cluster,
-    find_host,
+    host_named,
 )
 from moorage_cli.network_lookup import (
     SwitchArgument,
@@ -101,7 +101,7 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Declare a switch, by default with one slot and an MTU of 1500. No host is attached."""
-    found = with_api(lambda api: find_cluster(api, cluster))
+    found = cluster_named(cluster)
     plain = CreateSwitch(cluster_id=found.id, name=name, on_management=on_management)
     request = replace(plain, **options.given(slots=slots, bond=bond, mtu=mtu))
     made = with_api(lambda api: api.create_switch(request))
@@ -156,7 +156,7 @@ def attach(
 ) -> None:
     """Attach a host. For one that is attached, these replace all its uplinks and adapters."""
     typed = [parse_adapter(each) for each in adapter or []]
-    found, member = switch_named(switch), with_api(lambda api: find_host(api, host))
+    found, member = switch_named(switch), host_named(host)
     adapters = [
         MemberAdapter(
             purpose=purpose,
@@ -188,7 +188,7 @@ def detach(
     as_json: Json = False,
 ) -> None:
     """Take a switch off a host, with its networks and adapters."""
-    found, member = switch_named(switch), with_api(lambda api: find_host(api, host))
+    found, member = switch_named(switch), host_named(host)
     lost = ", ".join([f"its networks ({_networks(found)})", *_share(found, member, keeping=[])])
     confirm_at_terminal(f"Take {found.name} off {member.name}, with {lost}?", yes)
     request = DetachHost(id=found.id, host_id=member.id, force=force)

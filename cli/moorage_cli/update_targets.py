@@ -78,7 +78,10 @@ async def find_machine(api: ControllerApi, host: str | None, controller: bool) -
     if host is None and not alone:
         raise Invalid("Say which machine, with --host HOST or --controller.")
     try:
-        found = await find_host(api, host) if host else (await api.list_hosts(ListHosts())).items[0]
+        if host is None:
+            found = (await api.list_hosts(ListHosts())).items[0]
+        else:
+            found = await find_host(api, host)
     except (Unavailable, Timeout):
         if not alone:
             raise

@@ -7,15 +7,15 @@ import typer
 
 from moorage_cli.calls import with_api, with_client
 from moorage_cli.lookup import HostOption
-from moorage_cli.output import Json, print_details, print_result, printable
+from moorage_cli.output import Json, print_details, print_result
 from moorage_cli.prompts import Yes, confirm
+from moorage_cli.transfers import uploading
 from moorage_cli.update_targets import Machine, find_machine, see_through
-from moorage_cli.waiting import NoWait, print_task, progress_bar, wait_for
+from moorage_cli.waiting import NoWait, print_task, wait_for
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.tasks import Task
 from moorage_core.contracts.updates import MAX_UPDATE_BYTES, UpdateStatus
 from moorage_core.errors import Conflict, Invalid, TooLarge, Unsupported
-from moorage_core.http.files import read_chunks
 from moorage_core.public.releases import Direction, destination
 
 if TYPE_CHECKING:
@@ -73,15 +73,12 @@ def upload(
         raise Unsupported(status.unsupported)
 
     async def send(client: "HttpClient") -> Task:
-        with progress_bar() as bar:
-            row = bar.add_task(printable(f"Upload {file.name}"), total=size)
-            body = read_chunks(source, lambda sent: bar.advance(row, sent))
+        with uploading(file, size) as body:
             task = await machine.upload(client, size, body)
         going_on = no_wait and task.finished_at is None
         return task if going_on else await wait_for(ControllerApi(client), task)
 
-    with file.open("rb") as source:
-        task = with_client(send)
+    task = with_client(send)
     if no_wait:
         print_task(task, as_json)
         return

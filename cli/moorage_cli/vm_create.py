@@ -21,6 +21,7 @@ from moorage_cli.lookup import (
     host_id_of,
     iso_id_of,
     pick,
+    vm_named,
 )
 from moorage_cli.output import Json, print_json
 from moorage_cli.prompts import Yes, confirm_at_terminal
@@ -119,7 +120,7 @@ def create(
             cloud_init=first_boot,
             protected=protected,
             priority=priority,
-            folder=folder,
+            folder=notation.parse_folder(folder),
         )
         return await api.create_vm(request)
 
@@ -195,7 +196,7 @@ def unregister(
     vm: VmArgument, yes: Yes = False, no_wait: NoWait = False, as_json: Json = False
 ) -> None:
     """Take a stopped VM off its host. Its files stay, for `vm register`."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     confirm_at_terminal(f"Take {found.name} off {found.host}, and leave its files?", yes)
     run_task(lambda api: api.unregister_vm(StartVm(id=found.id)), no_wait, as_json)
 

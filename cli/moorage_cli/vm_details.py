@@ -18,7 +18,8 @@ NOT_IN_FORCE = "NOT IN FORCE until the next start"
 async def network_names(api: ControllerApi, vms: list[Vm]) -> NetworkNames:
     """A NIC holds its network's key. One that its host does not report is shown as it is."""
     keys = {nic.network for vm in vms for nic in vm.nics + (vm.next_start or vm).nics}
-    hosts = await every(api.list_hosts, ListHosts()) if keys - {DEFAULT_NETWORK} else []
+    request = ListHosts(name=vms[0].host if len(vms) == 1 else None)
+    hosts = await every(api.list_hosts, request) if keys - {DEFAULT_NETWORK} else []
     names = {(host.id, each.key): each.name for host in hosts for each in host.networks}
     return lambda vm, nic: names.get((vm.host_id, nic.network), nic.network)
 

@@ -9,7 +9,7 @@ from moorage_cli import hardware_options as hw
 from moorage_cli import notation
 from moorage_cli.calls import with_api
 from moorage_cli.cluster_stretch import preference
-from moorage_cli.lookup import VmArgument, find_vm, iso_id_of
+from moorage_cli.lookup import VmArgument, iso_id_of, vm_named
 from moorage_cli.output import Json, print_result, printable, say
 from moorage_cli.prompts import Yes, confirm
 from moorage_cli.vm_details import disk_size
@@ -123,7 +123,7 @@ def edit(
     if not edits and site is None:
         raise Invalid("Say what to change. `moorage vm edit --help` lists the options.")
 
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     wish = None if site is None else with_api(lambda api: preference(api, found, site))
     if wish and not edits:
         sentence = f"{found.name} prefers {f'the site {site}' if wish.site_id else 'neither site'}."

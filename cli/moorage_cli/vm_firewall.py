@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import VmArgument, every, find_vm, pick
+from moorage_cli.lookup import VmArgument, every, pick, vm_named
 from moorage_cli.network_lookup import complete_rule_set
 from moorage_cli.output import Json, print_json, say
 from moorage_cli.prompts import Yes, confirm_at_terminal
@@ -28,7 +28,7 @@ Otherwise = Annotated[Action, typer.Option(case_sensitive=False, help="If no rul
 @app.command()
 def show(vm: VmArgument, as_json: Json = False) -> None:
     """Show each NIC's filter, with the VM's own copies of the rules."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     firewall = with_api(lambda api: api.get_firewall(VmRef(id=found.id)))
     if as_json:
         print_json(firewall)
@@ -66,7 +66,7 @@ def set_filter(
     as_json: Json = False,
 ) -> None:
     """Put a filter on a NIC, in place of the one that it has. Replies always pass."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     macs = _choose(found, nic)
     if not macs:
         raise Conflict(f"{found.name} has no NIC to filter.")
@@ -97,7 +97,7 @@ def clear(
     as_json: Json = False,
 ) -> None:
     """Take the filter off a NIC, which then passes everything."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     macs = [each.mac for each in found.filters] if nic is None else _choose(found, nic)
     if macs:
         confirm_at_terminal(f"Open {', '.join(macs)} of {found.name} to all traffic?", yes)

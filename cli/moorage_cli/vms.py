@@ -16,8 +16,8 @@ from moorage_cli.lookup import (
     VmArgument,
     cluster_id_of,
     every,
-    find_vm,
     host_id_of,
+    vm_named,
 )
 from moorage_cli.notation import parse_folder
 from moorage_cli.output import Json, observed, print_details, print_list
@@ -108,7 +108,7 @@ def folders(as_json: Json = False) -> None:
 @app.command()
 def show(vm: VmArgument, as_json: Json = False) -> None:
     """Show one VM."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     names = with_api(lambda api: network_names(api, [] if as_json else [found]))
     sites = {} if as_json or not found.cluster_id else with_api(lambda api: site_rows(api, found))
     print_details(found, describe(found, names) | sites, as_json)
@@ -123,7 +123,7 @@ def delete(
     as_json: Json = False,
 ) -> None:
     """Delete a stopped VM and its disks."""
-    found = with_api(lambda api: find_vm(api, vm))
+    found = vm_named(vm)
     own = [disk for disk in found.disks + found.detached_disks if disk.own]
     disks = ", ".join(f"{disk.device}, {disk_size(disk)}" for disk in own) or "none"
     confirm(f"Delete {found.name} on {found.host} and its own disks ({disks}) for good?", yes)
