@@ -1,6 +1,7 @@
 """`moorage setup`, `login`, `logout`, `password` and `token`."""
 
 import asyncio
+import os
 import re
 import socket
 from contextlib import suppress
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from moorage_cli.calls import with_api
 from moorage_cli.connection import Login, login_file, saved_client, trusted_login
-from moorage_cli.lookup import ClusterOption, cluster_id_of, every, pick
+from moorage_cli.lookup import ClusterOption, NameArgument, cluster_id_of, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
 from moorage_cli.prompts import Fingerprint, ask_password
 from moorage_core.api.controller import ControllerApi
@@ -28,10 +29,11 @@ from moorage_core.contracts.common import Done, Nothing
 from moorage_core.contracts.fleet import ListByName
 from moorage_core.errors import Forbidden, Invalid, MoorageError, NotFound, Unauthenticated
 
+Address = Annotated[str, typer.Argument(help="A host name or an IP address, with any port.")]
 tokens = typer.Typer(no_args_is_help=True)
 
 
-def setup(address: str, fingerprint: Fingerprint = None) -> None:
+def setup(address: Address, fingerprint: Fingerprint = None) -> None:
     """Create a new controller's admin account, and sign in.
 
     Asks for the appliance's admin password and then the account's, or reads standard input.
@@ -50,7 +52,11 @@ def setup(address: str, fingerprint: Fingerprint = None) -> None:
     _sign_in(saved, ADMIN, request.new_password)
 
 
-def login(address: str, username: str = ADMIN, fingerprint: Fingerprint = None) -> None:
+def login(
+    address: Address,
+    username: Annotated[str, typer.Option("--username", "--user", help="Who signs in.")] = ADMIN,
+    fingerprint: Fingerprint = None,
+) -> None:
     """Sign in, and save a token. Asks for the password, or reads standard input."""
     saved = trusted_login(address, fingerprint)
     _sign_in(saved, username, ask_password("The password"))
@@ -75,6 +81,8 @@ def _sign_in(saved: Login, username: str, password: str) -> None:
     file.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.write(saved)
     say(f"Signed in to {saved.url} as {username}.")
+    if any(os.environ.get(name, "").strip() for name in ("MOORAGE_URL", "MOORAGE_TOKEN")):
+        say("MOORAGE_URL or MOORAGE_TOKEN is set, and is used instead of this login. Unset both.")
 
 
 def logout() -> None:
@@ -132,7 +140,7 @@ def list_tokens(as_json: Json = False) -> None:
 
 @tokens.command()
 def create(
-    name: str,
+    name: NameArgument,
     read_only: Annotated[bool, typer.Option("--read-only", help="It can only look.")] = False,
     as_json: Json = False,
     capability: Annotated[

@@ -14,6 +14,7 @@ from moorage_core.contracts.tasks import ListTasks, Task, TaskRef, WaitForTask
 
 tasks = typer.Typer(no_args_is_help=True)
 
+TaskArgument = Annotated[UUID, typer.Argument(help="As `task list` shows it.")]
 Limit = Annotated[int, typer.Option(help="How many of the newest to show, up to 1000.")]
 Offset = Annotated[int, typer.Option(help="How many of the newest to skip.")]
 
@@ -42,7 +43,7 @@ def list_tasks(
 
 
 @tasks.command()
-def show(id: UUID, as_json: Json = False) -> None:
+def show(id: TaskArgument, as_json: Json = False) -> None:
     """Show one task."""
     task = with_api(lambda api: api.get_task(WaitForTask(id=TaskId(id))))
     details = {
@@ -59,13 +60,13 @@ def show(id: UUID, as_json: Json = False) -> None:
 
 
 @tasks.command()
-def wait(id: UUID, as_json: Json = False) -> None:
+def wait(id: TaskArgument, as_json: Json = False) -> None:
     """Wait for a task, and fail if it does."""
     run_task(lambda api: api.get_task(WaitForTask(id=TaskId(id))), False, as_json)
 
 
 @tasks.command()
-def cancel(id: UUID, as_json: Json = False) -> None:
+def cancel(id: TaskArgument, as_json: Json = False) -> None:
     """Ask a task to stop at its next safe point."""
     task = with_api(lambda api: api.cancel_task(TaskRef(id=TaskId(id))))
     print_result(task, f"{task.title}: asked to stop.", as_json)

@@ -8,6 +8,7 @@ from moorage_cli.calls import with_api
 from moorage_cli.estate_option import offer_estate
 from moorage_cli.lookup import (
     ClusterArgument,
+    NameArgument,
     complete_host,
     complete_vm,
     find_cluster,
@@ -61,8 +62,8 @@ def list_rules(cluster: ClusterArgument, as_json: Json = False) -> None:
 @app.command()
 def create(
     cluster: ClusterArgument,
-    name: str,
-    kind: AffinityKind,
+    name: NameArgument,
+    kind: Annotated[AffinityKind, typer.Argument(help="Where it keeps them.")],
     vms: Annotated[list[str], typer.Argument(help="Names or ids.", autocompletion=complete_vm)],
     hosts: Hosts = None,
     hard: Annotated[bool, typer.Option("--hard/--soft", help=_HARD)] = True,

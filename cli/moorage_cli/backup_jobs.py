@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from moorage_cli.backup_repositories import RepositoryOption, repository_id_of
 from moorage_cli.calls import with_api
 from moorage_cli.estate_option import offer_estate
-from moorage_cli.lookup import every, find_vm, pick
+from moorage_cli.lookup import NameArgument, every, find_vm, pick
 from moorage_cli.notation import one_of, parse_bandwidth, parse_folder
 from moorage_cli.output import Json, local_time, print_list, print_result
 from moorage_cli.prompts import Yes, confirm_at_terminal
@@ -63,7 +63,7 @@ def parse_retention(text: str) -> Retention:
 
 @app.command()
 def create(
-    name: Annotated[str, typer.Argument(help="What to call it.")],
+    name: NameArgument,
     vms: Vms = None,
     folders: Folders = None,
     tags: Tags = None,

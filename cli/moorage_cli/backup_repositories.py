@@ -8,7 +8,7 @@ from uuid import UUID
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import DatastoreOption, HostOption, datastore_on, every, pick
+from moorage_cli.lookup import DatastoreOption, HostOption, NameArgument, datastore_on, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result, say
 from moorage_cli.pem_files import read_authorities
 from moorage_cli.prompts import Yes, ask_password, confirm
@@ -35,7 +35,7 @@ async def repository_id_of(api: ControllerApi, typed: str | None) -> UUID | None
 
 @app.command()
 def add(
-    name: Annotated[str, typer.Argument(help="What to call it.")],
+    name: NameArgument,
     datastore: DatastoreOption = None,
     host: HostOption = None,
     folder: Annotated[str, typer.Option(help="Its folder under backups/ there.")] = "default",

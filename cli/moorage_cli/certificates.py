@@ -126,7 +126,7 @@ def acme(
     host: Host = None,
     email: Annotated[str, typer.Option(help="Where the CA sends notices.")] = "",
     ca: Annotated[Path | None, typer.Option(help="The CA of the server's own certificate.")] = None,
-    agree: Annotated[bool, typer.Option("--agree-to-terms", help="The CA's terms.")] = False,
+    agree: Annotated[bool, typer.Option("--agree-to-terms", help="Accept the CA's terms.")] = False,
     as_json: Json = False,
     dns: Annotated[bool, typer.Option("--dns", help="Prove them in a `door zone`.")] = False,
 ) -> None:

@@ -12,11 +12,7 @@ from moorage_cli.notation import parse_bandwidth
 from moorage_cli.output import Json, local_unix_time, print_details, print_list, say
 from moorage_cli.vm_migrate import Bandwidth, Deadline
 from moorage_core.contracts.fleet import ClusterRef
-from moorage_core.contracts.migration import (
-    ClusterMigration,
-    MemberReadiness,
-    SetMigrationSettings,
-)
+from moorage_core.contracts.migration import ClusterMigration, MemberReadiness, SetMigrationSettings
 from moorage_core.sizes import show_mib
 
 

@@ -15,7 +15,14 @@ from moorage_cli import (
     monitoring,
 )
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterArgument, HostArgument, every, find_cluster, find_host
+from moorage_cli.lookup import (
+    ClusterArgument,
+    HostArgument,
+    NameArgument,
+    every,
+    find_cluster,
+    find_host,
+)
 from moorage_cli.output import Json, print_list, print_result
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import Done
@@ -61,14 +68,14 @@ def list_clusters(as_json: Json = False) -> None:
 
 
 @app.command()
-def create(name: str, as_json: Json = False) -> None:
+def create(name: NameArgument, as_json: Json = False) -> None:
     """Create an empty cluster."""
     cluster = with_api(lambda api: api.create_cluster(CreateCluster(name=name)))
     print_result(cluster, f"Created the cluster {cluster.name}.", as_json)
 
 
 @app.command()
-def rename(cluster: ClusterArgument, name: str, as_json: Json = False) -> None:
+def rename(cluster: ClusterArgument, name: NameArgument, as_json: Json = False) -> None:
     """Rename a cluster."""
 
     async def run(api: ControllerApi) -> Cluster:

@@ -21,7 +21,9 @@ from moorage_core.sizes import show_mib
 
 
 def add(
-    name: Annotated[str, typer.Argument(help="Its name, unless it has one from before.")],
+    name: Annotated[
+        str, typer.Argument(help="What to call it. One that was used before keeps its name.")
+    ],
     path: Annotated[
         str | None, typer.Option(help="A directory under /mnt or /srv on the hosts.")
     ] = None,

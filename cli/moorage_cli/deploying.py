@@ -27,7 +27,7 @@ def deploy(
     name: Annotated[str, typer.Option(help="The VM's name.")] = _DEFAULT["name"],
     hostname: Annotated[str, typer.Option(help="Its host name.")] = _DEFAULT["hostname"],
     datastore: DatastoreOption = None,
-    vcpus: int = _DEFAULT["vcpus"],
+    vcpus: Annotated[int, typer.Option(help="In all sockets together.")] = _DEFAULT["vcpus"],
     memory: Annotated[str, typer.Option(help="Such as 4G.")] = f"{_DEFAULT['memory_mib']}M",
     disk: Annotated[str, typer.Option(help="Such as 64G.")] = f"{_DEFAULT['disk_mib']}M",
     address: Annotated[

@@ -91,11 +91,16 @@ def units(host: HostArgument, as_json: Json = False) -> None:
 @host.command()
 def busctl(
     host: HostArgument,
-    verb: Annotated[Any, typer.Argument(parser=str, metavar="list|tree|introspect|get-property")],
-    service: Annotated[str | None, typer.Argument()] = None,
-    path: Annotated[str | None, typer.Argument()] = None,
-    interface: Annotated[str | None, typer.Argument()] = None,
-    property: Annotated[str | None, typer.Argument()] = None,
+    verb: Annotated[
+        Any,
+        typer.Argument(parser=str, metavar="list|tree|introspect|get-property", help="What to do."),
+    ],
+    service: Annotated[str | None, typer.Argument(help="Such as io.moorage.Host1.")] = None,
+    path: Annotated[str | None, typer.Argument(help="Such as /io/moorage/Host1.")] = None,
+    interface: Annotated[
+        str | None, typer.Argument(help="For get-property, or to narrow introspect.")
+    ] = None,
+    property: Annotated[str | None, typer.Argument(help="For get-property.")] = None,
     as_json: Json = False,
 ) -> None:
     """Look at a host's system bus, as busctl would. It calls no method."""

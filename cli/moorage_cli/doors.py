@@ -13,7 +13,7 @@ from moorage_cli.estate_lookup import find_estate
 from moorage_cli.lookup import host_named
 from moorage_cli.output import Json, local_time, print_json, printable
 from moorage_cli.pem_files import read_pem_file
-from moorage_cli.prompts import ask_password, confirm
+from moorage_cli.prompts import Yes, ask_password, confirm
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.operation import Operation
 from moorage_core.contracts.decoding import decode_request
@@ -28,7 +28,6 @@ Name = Annotated[str, typer.Argument(help="A DNS name.")]
 Host = Annotated[str, typer.Argument(help="A host's name or id.")]
 Estate = Annotated[str, typer.Argument(help="A joined estate's name or id.")]
 Address = Annotated[str, typer.Option(help="The IP address at which people reach this controller.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 _USUAL = FrontDoorTiming()
 
 
@@ -55,7 +54,7 @@ def set_zone(
     cloudflare: Annotated[str | None, typer.Option(help="The zone's id at Cloudflare.")] = None,
     email: Annotated[str, typer.Option(help="Where the CA sends notices.")] = "",
     ca: Annotated[Path | None, typer.Option(help="The CA of the ACME server itself.")] = None,
-    agree: Annotated[bool, typer.Option("--agree-to-terms", help="The CA's terms.")] = False,
+    agree: Annotated[bool, typer.Option("--agree-to-terms", help="Accept the CA's terms.")] = False,
     propagation: Annotated[int, typer.Option(help="Seconds until all servers show a change.")] = 30,
     as_json: Json = False,
 ) -> None:
@@ -106,8 +105,12 @@ def close(host: Host, as_json: Json = False) -> None:
 def set_front(
     name: Name,
     address: Address,
-    takeover: Annotated[int, typer.Option(help="Seconds of silence.")] = _USUAL.takeover_s,
-    hand_back: Annotated[int, typer.Option(help="Seconds of answers.")] = _USUAL.hand_back_s,
+    takeover: Annotated[
+        int, typer.Option(help="Seconds of silence before a takeover.")
+    ] = _USUAL.takeover_s,
+    hand_back: Annotated[
+        int, typer.Option(help="Seconds of answers before its return.")
+    ] = _USUAL.hand_back_s,
     lapse: Annotated[int, typer.Option(help="Seconds that a claim lasts.")] = _USUAL.lapse_s,
     as_json: Json = False,
 ) -> None:

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from moorage_cli.access import parse_lifetime
 from moorage_cli.calls import with_api
 from moorage_cli.estate_lookup import EstateArgument, find_estate
-from moorage_cli.lookup import every
+from moorage_cli.lookup import NameArgument, every
 from moorage_cli.output import (
     Json,
     local_time,
@@ -58,6 +58,9 @@ OnlyEstate = Annotated[
 class Switch(StrEnum):
     ON = "on"
     OFF = "off"
+
+
+Consenting = Annotated[Switch, typer.Argument(help="Whether this estate consents.")]
 
 
 def add_commands(root: typer.Typer) -> None:
@@ -107,7 +110,9 @@ def invitations(as_json: Json = False) -> None:
 
 
 @app.command()
-def withdraw(id: UUID, as_json: Json = False) -> None:
+def withdraw(
+    id: Annotated[UUID, typer.Argument(help="The invitation's id.")], as_json: Json = False
+) -> None:
     """Withdraw an invitation, by the id that `invitations` shows."""
     done = with_api(lambda api: api.withdraw_invitation(InvitationRef(id=id)))
     print_result(done, "The invitation no longer works.", as_json)
@@ -194,7 +199,7 @@ def show(
 
 
 @app.command()
-def rename(name: str, as_json: Json = False) -> None:
+def rename(name: NameArgument, as_json: Json = False) -> None:
     """Give this estate another name."""
     own = with_api(lambda api: api.edit_own_estate(EditOwnEstate(name=name)))
     print_result(own, f"This estate is now {own.name}.", as_json)
@@ -215,28 +220,32 @@ def advertise(
 
 
 @app.command("address")
-def set_address(estate: EstateArgument, address: str, as_json: Json = False) -> None:
+def set_address(
+    estate: EstateArgument,
+    address: Annotated[str, typer.Argument(help="Its controller's host name or IP address.")],
+    as_json: Json = False,
+) -> None:
     """Call a joined estate at another address."""
     moved = _edit(estate, lambda id: EditEstate(id=id, address=address))
     _report(moved, f"Calling {moved.name} at {moved.address}.", as_json)
 
 
 @app.command()
-def manage(switch: Switch, estate: OnlyEstate = None, as_json: Json = False) -> None:
+def manage(switch: Consenting, estate: OnlyEstate = None, as_json: Json = False) -> None:
     """Give or withdraw this estate's consent to reach: power, consoles, exec and edits."""
     edited = _edit(estate, lambda id: EditEstate(id=id, reach=switch is Switch.ON))
     _report(edited, f"Managing together with {edited.name} is {switch} here.", as_json)
 
 
 @app.command()
-def mesh(switch: Switch, estate: OnlyEstate = None, as_json: Json = False) -> None:
+def mesh(switch: Consenting, estate: OnlyEstate = None, as_json: Json = False) -> None:
     """Give or withdraw this estate's consent to tunnels between the two estates' nodes."""
     edited = _edit(estate, lambda id: EditEstate(id=id, mesh=switch is Switch.ON))
     _report(edited, f"The mesh with {edited.name} is {switch} here.", as_json)
 
 
 @app.command()
-def replicas(switch: Switch, estate: OnlyEstate = None, as_json: Json = False) -> None:
+def replicas(switch: Consenting, estate: OnlyEstate = None, as_json: Json = False) -> None:
     """Give or withdraw this estate's consent to copies of each other's records."""
     edited = _edit(estate, lambda id: EditEstate(id=id, replicas=switch is Switch.ON))
     _report(edited, f"Replicas with {edited.name} are {switch} here.", as_json)

@@ -7,7 +7,7 @@ import typer
 
 from moorage_cli import network_options as options
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import every
+from moorage_cli.lookup import NameArgument, every
 from moorage_cli.network_lookup import RuleSetArgument, find_rule_set
 from moorage_cli.notation import refuse_together
 from moorage_cli.output import Json, print_json, print_list, print_result, printable
@@ -65,7 +65,9 @@ def show(rule_set: RuleSetArgument, as_json: Json = False) -> None:
 
 
 @app.command()
-def create(name: str, rule: Typed = None, rules: Saved = None, as_json: Json = False) -> None:
+def create(
+    name: NameArgument, rule: Typed = None, rules: Saved = None, as_json: Json = False
+) -> None:
     """Create a rule set. The first rule that matches decides."""
     request = CreateRuleSet(name=name, rules=_rules(rule, rules) or [])
     made = with_api(lambda api: api.create_rule_set(request))

@@ -8,6 +8,7 @@ import typer
 from moorage_cli.activity import Limit, Offset
 from moorage_cli.calls import with_api
 from moorage_cli.diagnostics import Priority, Search, Unit
+from moorage_cli.estate_lookup import EstateArgument
 from moorage_cli.hosts import print_hosts
 from moorage_cli.lookup import Page, every, pick
 from moorage_cli.notation import parse_folder
@@ -183,7 +184,9 @@ def versions(estate: Estate = None, search: Words = None, as_json: Json = False)
 def logs(
     estate: Estate = None,
     unit: Unit = None,
-    lines: Limit = 200,
+    lines: Annotated[
+        int, typer.Option("--lines", "-n", help="How many of the newest, up to 1000.")
+    ] = 200,
     offset: Offset = 0,
     priority: Priority = "info",
     search: Search = None,
@@ -224,7 +227,7 @@ def status(as_json: Json = False) -> None:
 
 
 @app.command()
-def verdict(estate: str, as_json: Json = False) -> None:
+def verdict(estate: EstateArgument, as_json: Json = False) -> None:
     """Compare an estate's records with those of ours that have the same ids."""
     request = merged.VerdictOf(id=_find(estate))
     found = with_api(lambda api: api.get_verdict(request))

@@ -29,7 +29,9 @@ GuestPath = Annotated[str, typer.Argument(help="The file's absolute path in the 
 @app.command()
 def copy_in(
     vm: VmArgument,
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A file on this machine.")
+    ],
     guest_path: GuestPath,
     as_json: Json = False,
 ) -> None:

@@ -66,7 +66,7 @@ def enable(
     disks: Disks = None,
     all_eligible: AllEligible = False,
     subnet: Subnet = None,
-    name: Annotated[str | None, typer.Option(help="The datastore's name; `hci` if none.")] = None,
+    name: Annotated[str | None, typer.Option(help="The datastore's name. By default, hci.")] = None,
     yes: Yes = False,
     no_wait: NoWait = False,
     as_json: Json = False,

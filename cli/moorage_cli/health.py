@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import every, pick
+from moorage_cli.lookup import NameArgument, every, pick
 from moorage_cli.output import Json, local_time, print_list, print_result
 from moorage_cli.pem_files import read_authorities
 from moorage_cli.prompts import Yes, ask_password, confirm
@@ -32,7 +32,8 @@ Ca = Annotated[
     Path | None, typer.Option(help="A PEM file to trust in place of the public authorities.")
 ]
 Username = Annotated[
-    str | None, typer.Option(help="At the mail server. Its password is asked for.")
+    str | None,
+    typer.Option("--username", "--user", help="At the mail server. Its password is asked for."),
 ]
 Sender = Annotated[str | None, typer.Option("--from", help="The e-mail's sender.")]
 Recipients = Annotated[list[str] | None, typer.Option("--to", help="A recipient. Repeat for more.")]
@@ -65,7 +66,7 @@ def list_channels(as_json: Json = False) -> None:
 
 @channels.command()
 def add(
-    name: str,
+    name: NameArgument,
     url: Annotated[str, typer.Argument(help=_URLS)],
     ca: Ca = None,
     username: Username = None,

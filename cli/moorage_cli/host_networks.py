@@ -7,7 +7,7 @@ import typer
 
 from moorage_cli import network_options as options
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import HostArgument, pick
+from moorage_cli.lookup import HostArgument, NameArgument, pick
 from moorage_cli.network_lookup import (
     HostNetwork,
     complete_adapter,
@@ -89,7 +89,7 @@ def undo(host: HostArgument, as_json: Json = False) -> None:
 @networks.command()
 def add(
     host: HostArgument,
-    name: str,
+    name: NameArgument,
     switch: OnSwitch = None,
     vlan: options.Vlan = None,
     host_only: HostOnly = False,
@@ -157,7 +157,7 @@ def remove(
 @adapters.command("add")
 def add_adapter(
     host: HostArgument,
-    purpose: Annotated[Purpose, typer.Argument(case_sensitive=False)],
+    purpose: Annotated[Purpose, typer.Argument(case_sensitive=False, help="What it carries.")],
     network: Annotated[
         str, typer.Option(help="A network's name or id.", autocompletion=complete_host_network)
     ],

@@ -6,7 +6,7 @@ import typer
 from msgspec.structs import replace
 
 from moorage_cli import network_options as options
-from moorage_cli.lookup import HostArgument, pick
+from moorage_cli.lookup import HostArgument, NameArgument, pick
 from moorage_cli.network_lookup import HostSwitch, fill_slots, pick_uplinks
 from moorage_cli.network_trials import WITHIN_S, HostChange, NoConfirm, Within
 from moorage_cli.output import Json
@@ -20,7 +20,7 @@ app = typer.Typer(help="Change a host's own switches.", no_args_is_help=True)
 @app.command()
 def add(
     host: HostArgument,
-    name: str,
+    name: NameArgument,
     uplink: options.Uplinks = None,
     slots: options.Slots = None,
     bond: options.Bond = None,

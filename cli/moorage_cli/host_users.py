@@ -1,5 +1,7 @@
 """`moorage host user`."""
 
+from typing import Annotated
+
 import typer
 
 from moorage_cli.calls import with_api
@@ -14,6 +16,8 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
+User = Annotated[str, typer.Argument(help="The user's name.")]
+
 
 @app.command("list")
 def list_users(host: HostArgument, as_json: Json = False) -> None:
@@ -24,14 +28,14 @@ def list_users(host: HostArgument, as_json: Json = False) -> None:
 
 
 @app.command()
-def add(host: HostArgument, name: str, as_json: Json = False) -> None:
+def add(host: HostArgument, name: User, as_json: Json = False) -> None:
     """Add a local user. All of them have the same rights as admin."""
     request = _with_new_password(host, name)
     print_result(with_api(lambda api: api.add_host_user(request)), f"Added {name}.", as_json)
 
 
 @app.command()
-def password(host: HostArgument, name: str, as_json: Json = False) -> None:
+def password(host: HostArgument, name: User, as_json: Json = False) -> None:
     """Set a local user's password."""
     request = _with_new_password(host, name)
     user = with_api(lambda api: api.set_host_user_password(request))
@@ -39,7 +43,7 @@ def password(host: HostArgument, name: str, as_json: Json = False) -> None:
 
 
 @app.command()
-def remove(host: HostArgument, name: str, yes: Yes = False, as_json: Json = False) -> None:
+def remove(host: HostArgument, name: User, yes: Yes = False, as_json: Json = False) -> None:
     """Remove a local user, which ends their sessions and tokens."""
     found = host_named(host)
     confirm(f"Remove the user {name} from {found.name}?", yes)

@@ -121,7 +121,7 @@ def show(host: HostArgument, as_json: Json = False) -> None:
 
 @app.command()
 def add(
-    address: str,
+    address: Annotated[str, typer.Argument(help="Its host name or IP address, with any port.")],
     cluster: ClusterOption = None,
     fingerprint: Fingerprint = None,
     take_over: Annotated[

@@ -60,7 +60,9 @@ def list_images(as_json: Json = False) -> None:
 
 
 def upload(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A qcow2, raw or ISO file.")
+    ],
     datastore: RequiredDatastore,
     host: HostOption = None,
     name: Name = None,

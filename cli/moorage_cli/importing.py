@@ -80,7 +80,9 @@ def import_vms(
     memory: Annotated[str | None, typer.Option(help="Such as 4G.")] = None,
     firmware: Annotated[Firmware | None, typer.Option(help="A bare disk gets bios.")] = None,
     windows: Annotated[bool | None, typer.Option(help="Whether the guest is Windows.")] = None,
-    bus: Annotated[DiskBus | None, typer.Option(help="By default, one that it had.")] = None,
+    bus: Annotated[
+        DiskBus | None, typer.Option("--bus", "--disk-bus", help="By default, one that it had.")
+    ] = None,
     nic_model: Annotated[NicModel | None, typer.Option(help="By default, the one it had.")] = None,
     no_wait: NoWait = False,
     as_json: Json = False,

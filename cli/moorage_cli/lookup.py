@@ -164,6 +164,7 @@ complete_cluster = completer(lambda api, _: api.list_clusters(ListByName()))
 complete_datastore = completer(lambda api, _: api.list_datastores(ListDatastores()))
 
 _HELP = "Its name or id."
+NameArgument = Annotated[str, typer.Argument(help="What to call it.")]
 VmArgument = Annotated[str, typer.Argument(help=_HELP, autocompletion=complete_vm)]
 HostArgument = Annotated[str, typer.Argument(help=_HELP, autocompletion=complete_host)]
 ClusterArgument = Annotated[str, typer.Argument(help=_HELP, autocompletion=complete_cluster)]

@@ -8,12 +8,7 @@ from moorage_cli.calls import with_api
 from moorage_cli.lookup import HostArgument, host_named
 from moorage_cli.output import Json, print_json, print_list, say
 from moorage_cli.waiting import NoWait, run_task
-from moorage_core.contracts.upkeep import (
-    EnterMaintenance,
-    ExitMaintenance,
-    PlanMaintenance,
-    VmFate,
-)
+from moorage_core.contracts.upkeep import EnterMaintenance, ExitMaintenance, PlanMaintenance, VmFate
 from moorage_core.sizes import show_mib
 
 app = typer.Typer(help="Empty a host, so that it can be worked on.", no_args_is_help=True)

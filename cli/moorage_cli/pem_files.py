@@ -1,10 +1,9 @@
 """Certificates and keys, as users' files hold them."""
 
+import re
 from pathlib import Path
 
-from moorage_core.contracts.certificates import (
-    MAX_PEM_CHARACTERS,
-)
+from moorage_core.contracts.certificates import MAX_PEM_CHARACTERS
 from moorage_core.errors import Invalid, TooLarge
 
 
@@ -14,7 +13,7 @@ def read_pem_file(path: Path) -> str:
 
 def read_authorities(path: Path | None) -> str:
     """For --ca. No file, or an empty one, means the public CAs."""
-    return _checked(path, text) if path and (text := _read(path)) else ""
+    return _checked(path, text) if path and (text := _read(path)).strip() else ""
 
 
 def _read(path: Path) -> str:
@@ -24,7 +23,7 @@ def _read(path: Path) -> str:
     text = content.decode("ascii", errors="ignore").replace("\0", "")
     if len(content) > 2 * MAX_PEM_CHARACTERS or len(text) > MAX_PEM_CHARACTERS:
         raise TooLarge(f"{path} holds more than 128 KiB, which no certificate chain does.")
-    return text
+    return re.sub("\r\n?", "\n", text)
 
 
 def _checked(path: Path, text: str) -> str:

@@ -6,7 +6,7 @@ from uuid import UUID
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import pick
+from moorage_cli.lookup import NameArgument, pick
 from moorage_cli.output import Json, print_list, print_result
 from moorage_cli.people_lookup import Name, Rename, all_groups, all_users, changed_list
 from moorage_cli.prompts import Yes, ask_password, confirm
@@ -53,7 +53,9 @@ __all__ = [
 users = typer.Typer(no_args_is_help=True)
 groups = typer.Typer(no_args_is_help=True)
 
-Users = Annotated[list[str] | None, typer.Option(help="A user. Can be repeated.")]
+Users = Annotated[
+    list[str] | None, typer.Option("--member", "--user", help="A user. Can be repeated.")
+]
 External = Annotated[
     list[str] | None, typer.Option(help="A directory's or provider's group. Can be repeated.")
 ]
@@ -87,7 +89,9 @@ def list_users(as_json: Json = False) -> None:
 
 
 @users.command("create")
-def create_user(name: str, as_json: Json = False) -> None:
+def create_user(
+    name: Annotated[str, typer.Argument(help="What they sign in as.")], as_json: Json = False
+) -> None:
     """Create a local user, who has no role yet. Asks for the password, or reads standard input."""
     request = people.CreateUser(name=name, password=ask_password("Their password", twice=True))
     print_result(with_api(lambda api: api.create_user(request)), f"Created {name}.", as_json)
@@ -141,7 +145,7 @@ def list_groups(as_json: Json = False) -> None:
 
 @groups.command("create")
 def create_group(
-    name: str, member: Users = None, external: External = None, as_json: Json = False
+    name: NameArgument, member: Users = None, external: External = None, as_json: Json = False
 ) -> None:
     """Create a group. Members of an external group join it as they sign in."""
     request = people.CreateGroup(
@@ -154,8 +158,8 @@ def create_group(
 def edit_group(
     group: Name,
     name: Rename = None,
-    add: Users = None,
-    remove: Users = None,
+    add: Annotated[list[str] | None, typer.Option(help="A user to add. Can be repeated.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(help="A user to take out.")] = None,
     add_external: External = None,
     remove_external: External = None,
     as_json: Json = False,

@@ -11,20 +11,9 @@ from moorage_cli import diagnostics
 from moorage_cli.calls import with_api
 from moorage_cli.hosts import rotate_token as rotate_token
 from moorage_cli.lookup import find_datastore
-from moorage_cli.output import (
-    Json,
-    local_time,
-    print_details,
-    print_result,
-)
+from moorage_cli.output import Json, local_time, print_details, print_result
 from moorage_cli.prompts import ask_password
-from moorage_cli.recovery_files import (
-    Name,
-    choose_backup,
-    print_backups,
-    print_saved,
-    save_backup,
-)
+from moorage_cli.recovery_files import Name, choose_backup, print_backups, print_saved, save_backup
 from moorage_cli.restoring import rescue, restore, verify
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts import recovery
@@ -64,7 +53,7 @@ def create(output: diagnostics.Output = Path(), as_json: Json = False) -> None:
 @backup.command()
 def schedule(
     datastore: Annotated[str, typer.Argument(help="Best one that outlasts the controller's host.")],
-    every_hours: int = 24,
+    every_hours: Annotated[int, typer.Option(help="The hours from one backup to the next.")] = 24,
     keep: Annotated[int, typer.Option(help="How many of the newest stay.")] = 7,
     same_passphrase: Annotated[
         bool, typer.Option("--same-passphrase", help="Keep the one that is set.")

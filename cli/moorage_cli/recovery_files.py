@@ -8,12 +8,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from moorage_cli.output import (
-    local_unix_time,
-    print_list,
-    print_result,
-    show_bytes,
-)
+from moorage_cli.output import local_unix_time, print_list, print_result, show_bytes
 from moorage_cli.transfers import whole_file
 from moorage_core.contracts import recovery
 from moorage_core.errors import Conflict, Failed, NotFound

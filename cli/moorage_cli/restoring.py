@@ -12,12 +12,7 @@ import typer
 
 from moorage_cli import diagnostics
 from moorage_cli.connection import Login, saved_client, trusted_login
-from moorage_cli.output import (
-    Json,
-    local_time,
-    print_result,
-    say,
-)
+from moorage_cli.output import Json, local_time, print_result, say
 from moorage_cli.prompts import Fingerprint, ask_password
 from moorage_cli.recovery_files import (
     Name,
@@ -78,7 +73,7 @@ def rescue(
 
 
 def verify(
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="The backup's file.")],
     decrypt_to: Annotated[
         Path | None, typer.Option(help="Also write the gzip tar, with every secret in it, here.")
     ] = None,
@@ -94,7 +89,7 @@ def verify(
 
 def restore(
     address: Annotated[str, typer.Argument(help="A controller that has never had a host.")],
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="The backup's file.")],
     fingerprint: Fingerprint = None,
     as_json: Json = False,
 ) -> None:

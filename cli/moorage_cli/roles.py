@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage_cli.calls import with_api
-from moorage_cli.lookup import ClusterOption, cluster_id_of, every, pick
+from moorage_cli.lookup import ClusterOption, NameArgument, cluster_id_of, every, pick
 from moorage_cli.output import Json, print_list, print_result
 from moorage_cli.people_lookup import Name, Rename, all_groups, all_roles, all_users, changed_list
 from moorage_core.contracts import people
@@ -53,7 +53,7 @@ def capabilities(as_json: Json = False) -> None:
 
 
 @roles.command("create")
-def create_role(name: str, capability: Capabilities = None, as_json: Json = False) -> None:
+def create_role(name: NameArgument, capability: Capabilities = None, as_json: Json = False) -> None:
     """Create a role. It also has inventory.read."""
     request = people.CreateRole(name=name, capabilities=capability or [])
     print_result(with_api(lambda api: api.create_role(request)), f"Created {name}.", as_json)

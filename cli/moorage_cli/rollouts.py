@@ -39,7 +39,7 @@ app = typer.Typer(help="Update a cluster host by host, while its VMs run on.", n
 Iso = Annotated[
     Path | None,
     typer.Argument(
-        exists=True, dir_okay=False, help="A signed host ISO. Default: the one uploaded before."
+        exists=True, dir_okay=False, help="A signed host ISO. By default, the last uploaded."
     ),
 ]
 MoveBack = Annotated[bool, typer.Option(help="Move each host's VMs back to it afterwards.")]

@@ -39,7 +39,11 @@ def list_sessions(everybody: Everybody = False, as_json: Json = False) -> None:
 
 
 @sessions.command()
-def revoke(id: UUID, everybody: Everybody = False, as_json: Json = False) -> None:
+def revoke(
+    id: Annotated[UUID, typer.Argument(help="As `session list` shows it.")],
+    everybody: Everybody = False,
+    as_json: Json = False,
+) -> None:
     """End a session or a token, with its open consoles and streams."""
     done = with_api(lambda api: (api.end_session if everybody else api.end_own_session)(Ref(id=id)))
     print_result(done, f"Ended {id}.", as_json)

@@ -82,7 +82,7 @@ def show_directory(as_json: Json = False) -> None:
 
 @directory.command("test")
 def try_directory(
-    user: str,
+    user: Annotated[str, typer.Argument(help="The name that they sign in with.")],
     password: Annotated[bool, typer.Option("--password", help="Try a password too.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -101,13 +101,17 @@ def remove_directory(yes: Yes = False, as_json: Json = False) -> None:
 
 @sso.command("set")
 def set_provider(
-    issuer: str,
+    issuer: Annotated[str, typer.Argument(help="The provider's https URL.")],
     client_id: Annotated[str, typer.Option(help="As registered at the provider.")],
     label: Annotated[str, typer.Option(help="The name on the button.")] = "single sign-on",
     ca: Authorities = None,
     scopes: Annotated[str, typer.Option(help="Beside openid, with spaces between.")] = "profile",
-    name_claim: str = "preferred_username",
-    groups_claim: str = "groups",
+    name_claim: Annotated[
+        str, typer.Option(help="The claim that names a user.")
+    ] = "preferred_username",
+    groups_claim: Annotated[
+        str, typer.Option(help="The claim that lists their groups.")
+    ] = "groups",
     as_json: Json = False,
 ) -> None:
     """Replace the settings. Asks for the client's secret, or reads standard input."""
@@ -189,7 +193,11 @@ def list_holders(as_json: Json = False) -> None:
 
 
 @factor.command()
-def reset(user: str, yes: Yes = False, as_json: Json = False) -> None:
+def reset(
+    user: Annotated[str, typer.Argument(help="Their name or id.")],
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Remove the second factor of a user who has lost it."""
     confirm(f"Let {user} sign in with a password alone?", yes)
 

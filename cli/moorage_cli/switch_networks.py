@@ -3,6 +3,7 @@
 import typer
 
 from moorage_cli import network_options as options
+from moorage_cli.lookup import NameArgument
 from moorage_cli.network_lookup import SwitchArgument, SwitchNetwork, pick_network, switch_named
 from moorage_cli.notation import refuse_together
 from moorage_cli.output import Json
@@ -17,7 +18,7 @@ app = typer.Typer(help="Change the networks of a distributed switch.", no_args_i
 @app.command()
 def add(
     switch: SwitchArgument,
-    name: str,
+    name: NameArgument,
     vlan: options.Vlan = None,
     no_wait: NoWait = False,
     as_json: Json = False,

@@ -11,6 +11,7 @@ from moorage_cli.calls import with_api
 from moorage_cli.lookup import (
     ClusterOption,
     HostArgument,
+    NameArgument,
     cluster_id_of,
     cluster_named,
     complete_cluster,
@@ -87,7 +88,7 @@ def show(switch: SwitchArgument, as_json: Json = False) -> None:
 
 @app.command()
 def create(
-    name: str,
+    name: NameArgument,
     cluster: Annotated[
         str, typer.Option(help="A cluster's name or id.", autocompletion=complete_cluster)
     ],

@@ -54,7 +54,9 @@ def create(
     firmware: Annotated[Firmware | None, hw.option(help="By default, the preset's.")] = None,
     secure_boot: Annotated[bool | None, hw.option(help="Needs UEFI.")] = None,
     tpm: Annotated[bool | None, hw.option(help="An emulated TPM 2.0.")] = None,
-    bus: Annotated[DiskBus | None, hw.option(help="The first disk's bus.")] = None,
+    bus: Annotated[
+        DiskBus | None, hw.option("--bus", "--disk-bus", help="The first disk's bus.")
+    ] = None,
     cores: hw.Cores = None,
     threads: hw.Threads = None,
     cpu_model: hw.CpuModel = None,

@@ -89,7 +89,9 @@ def edit(
     virtio: Annotated[
         bool, hw.option("--virtio", help="Put an imported VM's disks and NICs on virtio.")
     ] = False,
-    disk_bus: Annotated[SdBus | None, hw.option(help="For the disks sda, sdb and so on.")] = None,
+    disk_bus: Annotated[
+        SdBus | None, hw.option("--disk-bus", "--bus", help="For the disks sda, sdb and so on.")
+    ] = None,
     nic_model: Annotated[NicModel | None, hw.option(help="For all its NICs.")] = None,
 ) -> None:
     """Change a VM's settings or hardware. What cannot change live waits for the next start."""

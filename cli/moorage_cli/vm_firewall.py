@@ -50,6 +50,8 @@ def set_filter(
     rules: Annotated[
         list[str] | None,
         typer.Option(
+            "--rules",
+            "--rule-set",
             metavar="SET",
             help="A rule set's name or id. Repeat it, in order.",
             autocompletion=complete_rule_set,

@@ -49,7 +49,10 @@ def migrate(
     bandwidth: Bandwidth = None,
     deadline: Deadline = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Only say which hosts fit, and why others do not.")
+        bool,
+        typer.Option(
+            "--check", "--dry-run", help="Only say which hosts fit, and why others do not."
+        ),
     ] = False,
     no_wait: NoWait = False,
     as_json: Json = False,

@@ -153,7 +153,9 @@ def env(name: Name = "lab") -> None:
 @app.command("exec")
 def execute(
     host: Host,
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND...", help="A program and its arguments.")
+    ],
     name: Name = "lab",
 ) -> None:
     """Run a command as root in a machine, from outside."""
@@ -197,7 +199,7 @@ def thaw(host: Host, name: Name = "lab") -> None:
 @app.command()
 def cut(
     host: HostOrSite,
-    link: LinkChoice,
+    link: Annotated[LinkChoice, typer.Argument(help="Which of its links.")],
     name: Name = "lab",
     only: Annotated[
         DirectionChoice | None, typer.Option(help="Drop just what comes in, or what goes out.")
@@ -214,7 +216,11 @@ def cut(
 
 
 @app.command()
-def heal(host: HostOrSite, link: LinkChoice, name: Name = "lab") -> None:
+def heal(
+    host: HostOrSite,
+    link: Annotated[LinkChoice, typer.Argument(help="Which of its links.")],
+    name: Name = "lab",
+) -> None:
     """Undo a cut."""
     if of_site := _of_site(host, link):
         _load(name).heal_site(host, of_site)

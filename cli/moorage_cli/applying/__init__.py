@@ -33,7 +33,7 @@ def add_commands(app: typer.Typer) -> None:
 def apply(
     file: Annotated[Path, typer.Option("--file", "-f", help="YAML, or - for standard input.")],
     diff: Annotated[
-        bool, typer.Option("--diff", help="Show the plan, and change nothing.")
+        bool, typer.Option("--diff", "--dry-run", help="Show the plan, and change nothing.")
     ] = False,
     prune: Annotated[
         bool,

@@ -19,14 +19,16 @@ class RoleChoice(enum.StrEnum):
 KeyFolder = Annotated[
     Path, typer.Option("--keys", envvar="MOORAGE_KEYS", help="The folder of the signing keys.")
 ]
-Iso = Annotated[Path, typer.Argument(metavar="ISO")]
+Iso = Annotated[Path, typer.Argument(metavar="ISO", help="An appliance's ISO.")]
 _KEYS = Path("keys")
 
 
 @app.command()
 def build(
     keys: KeyFolder = _KEYS,
-    output: Annotated[Path, typer.Option(help="Where the ISOs go.")] = Path("build"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where the ISOs go.")] = Path(
+        "build"
+    ),
     only: Annotated[RoleChoice | None, typer.Option(help="Build one appliance.")] = None,
 ) -> None:
     """Build and sign the ISOs. Keys that are missing are made first."""
@@ -53,7 +55,7 @@ def verify(
     iso: Iso,
     key: Annotated[
         list[Path] | None,
-        typer.Option(help="A public key to trust. Default: moorage-update.pem beside the ISO."),
+        typer.Option(help="A public key to trust. By default, moorage-update.pem by the ISO."),
     ] = None,
 ) -> None:
     """Check an ISO's signature and content, as an appliance does before an update."""
@@ -69,9 +71,14 @@ def verify(
 
 @app.command()
 def feed(
-    isos: Annotated[list[Path], typer.Argument(metavar="ISO...", exists=True, dir_okay=False)],
+    isos: Annotated[
+        list[Path],
+        typer.Argument(metavar="ISO...", exists=True, dir_okay=False, help="Signed ISOs."),
+    ],
     base_url: Annotated[str, typer.Option(help="Where the output's folder is served.")],
-    output: Annotated[Path, typer.Option(help="The file to write.")] = Path("feed.json"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
+        "feed.json"
+    ),
     keys: KeyFolder = _KEYS,
 ) -> None:
     """Write a signed release feed, which lists ISOs that lie in its folder or below."""
