@@ -3,14 +3,16 @@
 import asyncio
 import os
 import ssl
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import typer
 from yarl import URL
 
-from moorage_cli.calls import FAR, FarEstate, with_api, with_client
+from moorage_cli.far_estate import FAR
+from moorage_cli.far_estate import FarEstate as FarEstate
 from moorage_cli.prompts import confirm_fingerprint
 from moorage_core.api.controller import ControllerApi
 from moorage_core.api.controller_far import recast, twin_of
@@ -21,7 +23,7 @@ from moorage_core.http.fingerprints import fetch_fingerprint, parse_fingerprint
 from moorage_core.http.trust import endpoint, parse_address, pinned, trusting
 from moorage_core.state import StateFile
 
-__all__ = ["FAR", "FarEstate", "with_api", "with_client"]  # Programs import these from here.
+T = TypeVar("T")
 
 
 # Outwait the controller, so that its account of a slow host is the one that is shown.
@@ -100,3 +102,15 @@ def open_client() -> HttpClient:
     return Client(
         parse_address(url), trust, token=token, deadline_scale=DEADLINE_SCALE, advice=_CA_ADVICE
     )
+
+
+def with_client(work: Callable[[HttpClient], Awaitable[T]]) -> T:
+    async def connected() -> T:
+        async with open_client() as client:
+            return await work(client)
+
+    return asyncio.run(connected())
+
+
+def with_api(work: Callable[[ControllerApi], Awaitable[T]]) -> T:
+    return with_client(lambda client: work(ControllerApi(client)))

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from moorage_cli.calls import FAR, with_client
+from moorage_cli.calls import with_client
+from moorage_cli.far_estate import FAR
 from moorage_cli.lookup import VmArgument, find_vm
 from moorage_cli.output import Json, print_json, print_result, say
 from moorage_core.api.controller import ControllerApi

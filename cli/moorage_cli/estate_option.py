@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from moorage_cli.calls import FAR, FarEstate, with_api
+from moorage_cli.calls import with_api
 from moorage_cli.estate_lookup import find_estate
+from moorage_cli.far_estate import FAR, FarEstate
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import Nothing
 from moorage_core.errors import Forbidden, NotFound

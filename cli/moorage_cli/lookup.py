@@ -10,7 +10,8 @@ from uuid import UUID
 import typer
 from msgspec.structs import replace
 
-from moorage_cli.calls import FAR, with_api
+from moorage_cli.calls import with_api
+from moorage_cli.far_estate import FAR
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, ImageId, Nothing, VmId
 from moorage_core.contracts.fleet import (
