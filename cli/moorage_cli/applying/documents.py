@@ -33,13 +33,16 @@ def key_of(node: Node) -> str:
 class _Composer(yaml.BaseLoader):
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
-        self._depth = 0
+        self._depth = self._values = 0
         self._sizes: dict[Node, int] = {}
 
     def compose_node(self, parent: Node | None, index: Node | int | None) -> Node:
         is_alias = self.check_event(yaml.AliasEvent)
         if parent and self._depth >= MAX_DEPTH:
             raise mistake(parent, f"it is nested more than {MAX_DEPTH} deep.")
+        self._values += index is not None  # A key has no index.
+        if parent and self._values > MAX_VALUES:
+            raise mistake(parent, f"this holds more than {MAX_VALUES:,} values.")
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
