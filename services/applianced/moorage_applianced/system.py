@@ -9,7 +9,7 @@ from dbus_fast import Message
 from dbus_fast.aio import MessageBus
 
 from moorage_core.api.operation import Deadline
-from moorage_core.bus.connection import call
+from moorage_core.bus.connection import call, call_systemd
 from moorage_core.contracts.appliance import SystemUnit, SystemUnits
 from moorage_core.contracts.common import Done, Nothing
 from moorage_core.errors import MoorageError
@@ -95,12 +95,4 @@ class System:
         return Done()
 
     async def _ask(self, member: str, signature: str, *body: str) -> list[Any]:
-        message = Message(
-            destination="org.freedesktop.systemd1",
-            path=_MANAGER,
-            interface="org.freedesktop.systemd1.Manager",
-            member=member,
-            signature=signature,
-            body=list(body),
-        )
-        return await call(self._bus, message, self._limit_s)
+        return await call_systemd(self._bus, member, signature, list(body), self._limit_s)

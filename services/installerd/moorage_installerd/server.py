@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 
-from dbus_fast import Message
 from dbus_fast.aio import MessageBus
 
 from moorage_core.api.operation import Deadline
-from moorage_core.bus.connection import call
+from moorage_core.bus.connection import call_systemd
 from moorage_core.contracts.appliance import Role
 from moorage_core.contracts.installer import KEYBOARDS
 from moorage_core.links import read_links
@@ -41,15 +40,8 @@ class Server:
         return await asyncio.to_thread(install, self._programs, plan, report)
 
     async def leave(self, *, power_off: bool) -> None:
-        message = Message(
-            destination="org.freedesktop.systemd1",
-            path="/org/freedesktop/systemd1",
-            interface="org.freedesktop.systemd1.Manager",
-            member="StartUnit",
-            signature="ss",
-            body=["poweroff.target" if power_off else "reboot.target", "replace-irreversibly"],
-        )
-        await call(self._bus, message, Deadline.CALL.value * self._scale / 2)
+        job = ["poweroff.target" if power_off else "reboot.target", "replace-irreversibly"]
+        await call_systemd(self._bus, "StartUnit", "ss", job, Deadline.CALL.value * self._scale / 2)
 
     def _survey(self) -> Survey:
         devices = read_devices(self._programs)

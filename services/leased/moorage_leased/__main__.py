@@ -15,7 +15,7 @@ from moorage_core.bus.connection import connect_to_system_bus
 from moorage_core.bus.server import BusServer
 from moorage_core.clock import SystemClock
 from moorage_core.contracts.leases import HaConfig, LeaseFacts, PeerRef
-from moorage_core.host_identity import published_host_id
+from moorage_core.host_identity import published_host_id, read_boot_id
 from moorage_core.service import Unit, run_unit
 from moorage_leased import processes
 from moorage_leased.answers import Answers, config_file
@@ -38,7 +38,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     scale, clock = unit.config.deadline_scale, SystemClock()
     while not (host := published_host_id()):  # noqa: ASYNC110
         await asyncio.sleep(0.1)
-    boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()  # noqa: ASYNC240
+    boot_id = read_boot_id()
     bus = await connect_to_system_bus(unit.tasks)
     peers, watchdog = PeerApi(BusClient(bus, scale)), WatchdogDevice(unit.config.watchdog)
     world = World(

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dbus_fast import Message
 from dbus_fast.aio import MessageBus
 
 from moorage_core.api.operation import Deadline
-from moorage_core.bus.connection import call
+from moorage_core.bus.connection import call_systemd
 from moorage_core.contracts.mesh import INTERFACE, Driver
 from moorage_core.errors import Failed
 from moorage_core.programs import run_program
@@ -107,15 +106,8 @@ class Interface:
             ) from None
 
     async def _ask_systemd(self, member: str) -> None:
-        message = Message(
-            destination="org.freedesktop.systemd1",
-            path="/org/freedesktop/systemd1",
-            interface="org.freedesktop.systemd1.Manager",
-            member=member,
-            signature="ss",
-            body=[_USER_SPACE, "replace" if member == "StopUnit" else "fail"],
-        )
-        await call(self._bus, message, Deadline.CALL.value * self._scale)
+        job = [_USER_SPACE, "replace" if member == "StopUnit" else "fail"]
+        await call_systemd(self._bus, member, "ss", job, Deadline.CALL.value * self._scale)
 
 
 def _present() -> bool:

@@ -13,6 +13,7 @@ from moorage_core.bus.connection import connect_to_system_bus
 from moorage_core.bus.server import BusServer
 from moorage_core.contracts.network import NetworkFacts
 from moorage_core.errors import Unsupported
+from moorage_core.host_identity import read_boot_id
 from moorage_core.service import Unit, run_unit
 from moorage_core.state import StateFile
 from moorage_netd.changes import Intent, Moment
@@ -22,7 +23,7 @@ from moorage_netd.management import ManagementNetwork
 from moorage_netd.networkd import Networkd
 from moorage_netd.rendering import BRIDGE
 
-_BOOT_ID = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+_BOOT_ID = read_boot_id()
 # Only the host's image has the bridge.
 _BRIDGED = Path(f"/usr/lib/systemd/network/50-{BRIDGE}.netdev").exists()
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from moorage_core.errors import Invalid
+from moorage_core.host_identity import read_boot_id as read_boot_id
 
 ESP = Path("/efi")
 IDLE_SLOT = Path("/run/moorage/boot/idle-slot")
@@ -12,10 +13,6 @@ EFI_VARIABLES = Path("/sys/firmware/efi/efivars")
 _SECURE_BOOT = "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 _ALLOWED = "db-d719b2cb-3d3a-4596-a3bc-dad00e67656f"
 _ATTRIBUTE_BYTES = 4
-
-
-def read_boot_id() -> str:
-    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 
 
 def is_secure_boot_on(variables: Path = EFI_VARIABLES) -> bool:
