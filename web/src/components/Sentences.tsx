@@ -1,18 +1,31 @@
+import { useState } from "preact/hooks";
+import { number } from "../text/units";
 import "./Sentences.css";
+
+const AT_FIRST = 8;
 
 interface Props {
   tone?: "bad" | "warning";
   of: string[];
 }
 
-/** Reasons or problems, each in full. */
+/** Reasons or problems, each in full. A long list is folded, so that it hides nothing below it. */
 export function Sentences({ tone, of }: Props) {
+  const [unfolded, setUnfolded] = useState(false);
+  const shown = unfolded ? of : of.slice(0, AT_FIRST);
   if (of.length === 0) return null;
   return (
     <ul class={`sentences ${tone ?? ""}`}>
-      {of.map((sentence, index) => (
+      {shown.map((sentence, index) => (
         <li key={index}>{sentence}</li>
       ))}
+      {shown.length < of.length && (
+        <li>
+          <button type="button" onClick={() => setUnfolded(true)}>
+            Show {number(of.length - shown.length)} more
+          </button>
+        </li>
+      )}
     </ul>
   );
 }

@@ -22,6 +22,16 @@ export function Refresh({ snapshot }: { snapshot: Snapshot<unknown> }) {
   );
 }
 
+/** A snapshot's age, and the button that takes another. */
+export function Retake({ snapshot }: { snapshot: Snapshot<unknown> }) {
+  return (
+    <>
+      <SnapshotAge snapshot={snapshot} />
+      <Refresh snapshot={snapshot} />
+    </>
+  );
+}
+
 interface Props<T> {
   snapshot: Snapshot<T>;
   waiting?: string;

@@ -59,8 +59,8 @@ function Lease({ lease, member }: { lease: MemberLease; member: HaMember }) {
       <p class="muted">
         {lease.detail} {LOCKING[lease.locking]}
       </p>
-      <p class="muted">Heartbeat seen by: {few(seen_by) || "no host"}</p>
-      <p class="muted">May take over: {few(takers) || "no host"}</p>
+      <p class="muted">Heartbeat seen by: {few(seen_by, 2) || "no host"}</p>
+      <p class="muted">May take over: {few(takers, 2) || "no host"}</p>
     </li>
   );
 }

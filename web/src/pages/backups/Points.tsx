@@ -70,7 +70,8 @@ export function Points({ vm }: { vm?: Vm }) {
   );
   const none = (
     <Empty icon={Archive} title="No restore points">
-      Back a VM up from its Backups tab, create a job, or attach a repository that has some.
+      {vm ? "Back it up now" : "Back a VM up from its Backups tab"}, create a job, or attach a
+      repository that has some.
     </Empty>
   );
   return (

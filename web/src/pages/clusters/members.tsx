@@ -18,7 +18,7 @@ export const membersOf = (clusterId: string) =>
 /** The first column of a table that has a row for each host. */
 export const memberColumn = <Row extends Member>(): ListColumn<Row> => ({
   title: "Member",
-  width: 130,
+  width: 170,
   value: ({ host }) => host,
   cell: ({ host, host_id }) => <ObjectLink kind="host" id={host_id} name={host} />,
 });

@@ -132,7 +132,7 @@ function Space({ datastore }: Props) {
       <Figure
         label="Ready on"
         icon={Server}
-        value={number(mounts.filter(isReady).length)}
+        value={mounts.every(({ stale }) => stale) ? null : number(mounts.filter(isReady).length)}
         unit={`of ${count(mounts.length, "host")}`}
       >
         <small class="truncate" title={source}>
@@ -153,7 +153,7 @@ function Mounts({ datastore }: Props) {
     },
     {
       title: "State",
-      width: 200,
+      width: 220,
       value: ({ state }) => state,
       cell: (mount) => <Status {...mountState(mount)} />,
     },

@@ -23,7 +23,7 @@ function sizeColumn(title: string, field: "free_mib" | "capacity_mib"): ListColu
   const size = (datastore: Datastore) => spaceOf(datastore)?.[field];
   return {
     title,
-    width: 100,
+    width: 88,
     look: "number",
     value: (datastore) => size(datastore) ?? -1,
     cell: (datastore) => (size(datastore) === undefined ? "–" : mib(size(datastore)!)),
@@ -38,7 +38,7 @@ const COLUMNS: ListColumn<Datastore>[] = [
   },
   {
     title: "State",
-    width: 200,
+    width: 216,
     value: (store) => datastoreState(store).label,
     cell: (store) => <Status {...datastoreState(store)} />,
   },
@@ -89,7 +89,7 @@ export function DatastoreTable({ host, title }: { host?: Host; title?: string })
       action={<ActionButton tone="primary" action={addDatastore(host)} />}
     >
       A datastore is a directory, a disk or an NFS export that holds VMs' disks, and the images that
-      they are made from.
+      they are made from. {addDatastore(host).blocked}
     </Empty>
   );
   return (

@@ -3,7 +3,7 @@ import { api } from "../../api/client";
 import type { Datastore, StoredFile } from "../../api/generated/records";
 import { Card } from "../../components/Card";
 import { Breadcrumbs } from "../../components/Page";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { Table, type Column } from "../../components/Table";
 import { PAGE_ROWS, Pager } from "../../components/TableTools";
 import { askOffset, offsetAsked, pageOf, query } from "../../state/location";
@@ -56,8 +56,7 @@ export function Files({ datastore: { id, name } }: { datastore: Datastore }) {
       <div class="toolbar">
         <Breadcrumbs label="Folder" crumbs={crumbs} />
         <div class="push row">
-          <SnapshotAge snapshot={listing} />
-          <Refresh snapshot={listing} />
+          <Retake snapshot={listing} />
         </div>
       </div>
       <Taken snapshot={listing}>

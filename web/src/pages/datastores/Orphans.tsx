@@ -4,7 +4,7 @@ import { ActionButton } from "../../components/Button";
 import { Card } from "../../components/Card";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Notice } from "../../components/Notice";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { hosts } from "../../state/inventory";
 import { useSnapshot } from "../../state/snapshot";
 import { moment } from "../../text/times";
@@ -69,8 +69,7 @@ export function Orphans({ datastore }: { datastore: Datastore }) {
       <div class="row">
         <span class="muted">What lies on this datastore, and no known host uses.</span>
         <div class="push row">
-          <SnapshotAge snapshot={found} />
-          <Refresh snapshot={found} />
+          <Retake snapshot={found} />
         </div>
       </div>
       <Taken snapshot={found}>

@@ -2,7 +2,7 @@ import { Fragment } from "preact";
 import { api } from "../../api/client";
 import { Card } from "../../components/Card";
 import { Breadcrumbs } from "../../components/Page";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { query } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { viewAt } from "./views";
@@ -57,8 +57,7 @@ export function SystemBus({ id }: { id: string }) {
     <Card flush>
       <div class="toolbar bus-place">
         <Breadcrumbs label="Place on the bus" crumbs={crumbs} />
-        <SnapshotAge snapshot={output} />
-        <Refresh snapshot={output} />
+        <Retake snapshot={output} />
       </div>
       <Taken snapshot={output}>
         {({ text }) => (

@@ -9,15 +9,7 @@ import { Wizard } from "../../components/Wizard";
 import { underWay } from "../../state/tasks";
 import { few } from "../../text/lists";
 import { membersOf } from "../clusters/members";
-import {
-  DiskChooser,
-  Erasure,
-  Plan,
-  useDiskChoice,
-  usePlan,
-  whyUnconfirmed,
-  whyUnplanned,
-} from "./choosing";
+import { DiskChooser, Erasure, Plan, useDiskChoice, usePlan, whyUnready } from "./choosing";
 
 export const enableHci = ({ cluster_id }: ClusterHci): Action => ({
   label: "Enable HCI…",
@@ -70,9 +62,7 @@ function EnableHci({ id }: { id: string }) {
       verb="Erase and enable"
       operation="enable_hci"
       danger
-      blocked={
-        (disks.length === 0 && "Choose disks.") || whyUnplanned(plan) || whyUnconfirmed(choice)
-      }
+      blocked={whyUnready(choice, plan)}
       steps={[
         { title: "Disks", fields: /^disks/, panel: <DiskChooser choice={choice} /> },
         { title: "Network", fields: /^subnet/, panel: placing },

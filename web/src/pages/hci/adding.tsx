@@ -16,6 +16,7 @@ import {
   usePlan,
   whyUnconfirmed,
   whyUnplanned,
+  whyUnready,
 } from "./choosing";
 import { whyUnchangeable, type Props } from "./state";
 
@@ -68,9 +69,7 @@ function AddDisks({ hci, only }: Props & { only?: string }) {
       verb="Erase and add"
       operation="add_hci_disks"
       danger
-      blocked={
-        (disks.length === 0 && "Choose disks.") || whyUnplanned(plan) || whyUnconfirmed(choice)
-      }
+      blocked={whyUnready(choice, plan)}
       steps={[
         { title: "Disks", fields: /^disks/, panel: <DiskChooser choice={choice} /> },
         { title: "Plan", panel: <Plan plan={plan} /> },

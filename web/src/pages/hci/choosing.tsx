@@ -5,7 +5,7 @@ import { Facts } from "../../components/Card";
 import { Checkbox } from "../../components/Field";
 import { Notice } from "../../components/Notice";
 import { Sentences } from "../../components/Sentences";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { Badge } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
 import { useSnapshot, type Snapshot } from "../../state/snapshot";
@@ -60,8 +60,7 @@ export function DiskChooser({ choice }: Props) {
           />
         )}
         <div class="push row">
-          <SnapshotAge snapshot={found} />
-          <Refresh snapshot={found} />
+          <Retake snapshot={found} />
         </div>
       </div>
       <Taken snapshot={found} waiting="Asking the hosts for their disks…">
@@ -145,6 +144,9 @@ export const usePlan = (id: string, disks: ChosenDisk[], subnet?: string) =>
 export const whyUnplanned = ({ busy, data, error }: Snapshot<HciPlan | null>) =>
   (busy && "The plan is being made.") || error?.message || data?.refusals[0] || false;
 
+export const whyUnready = (choice: Props["choice"], plan: Snapshot<HciPlan | null>) =>
+  (choice.disks.length === 0 && "Choose disks.") || whyUnplanned(plan) || whyUnconfirmed(choice);
+
 export function Plan({ plan }: { plan: Snapshot<HciPlan | null> }) {
   if (plan.data === null) return <p class="muted">Choose disks to see a plan.</p>;
   return (
@@ -153,8 +155,7 @@ export function Plan({ plan }: { plan: Snapshot<HciPlan | null> }) {
         {(made) => made && <Planned {...made} />}
       </Taken>
       <div class="row">
-        <Refresh snapshot={plan} />
-        <SnapshotAge snapshot={plan} />
+        <Retake snapshot={plan} />
       </div>
     </>
   );

@@ -17,6 +17,7 @@ import { hostState, loadOf } from "./state";
 function loadColumn(title: string, percent: (host: Host) => number | null): ListColumn<Host> {
   return {
     title,
+    width: 96,
     value: (host) => percent(host) ?? -1,
     cell: (host) => (
       <Meter label={title} percent={percent(host)} text={percentage(percent(host)) ?? ""} />
@@ -28,19 +29,21 @@ function loadColumn(title: string, percent: (host: Host) => number | null): List
 const COLUMNS: ListColumn<Owned<Host>>[] = [
   {
     title: "Provider",
+    width: 110,
     value: ({ provider }) => provider,
     cell: ({ provider }) =>
       provider ? <bdi title={provider}>{provider}</bdi> : <span class="muted">None</span>,
   },
   {
     title: "Name",
+    width: 168,
     value: ({ name }) => name,
     cell: (host) => <ObjectLink kind="host" {...host} />,
   },
   { ...ESTATE_COLUMN, value: ({ estate }) => estate ?? "" },
   {
     title: "State",
-    width: 194,
+    width: 160,
     look: "sentence",
     value: (host) => hostState(host).label,
     cell: (host) => (
@@ -55,6 +58,7 @@ const COLUMNS: ListColumn<Owned<Host>>[] = [
   },
   {
     title: "Cluster",
+    width: 110,
     value: ({ cluster }) => cluster ?? "",
     cell: ({ cluster, cluster_id }) =>
       cluster ? (
@@ -63,7 +67,7 @@ const COLUMNS: ListColumn<Owned<Host>>[] = [
         <span class="muted">None</span>
       ),
   },
-  { title: "Address", value: ({ address }) => address, cell: ({ address }) => address },
+  { title: "Address", width: 112, value: ({ address }) => address, cell: ({ address }) => address },
   loadColumn("CPU", (host) => loadOf(host)?.cpu_percent ?? null),
   loadColumn("Memory", (host) => {
     const load = loadOf(host);
@@ -71,7 +75,7 @@ const COLUMNS: ListColumn<Owned<Host>>[] = [
   }),
   {
     title: "VMs running",
-    width: 116,
+    width: 112,
     look: "number",
     value: (host) => host.running_vm_count,
     cell: (host) => `${host.stale ? "?" : host.running_vm_count} of ${host.vm_count}`,

@@ -5,7 +5,7 @@ import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
 import { ListTable, type ListColumn } from "../../components/ListTable";
 import { ObjectLink } from "../../components/ObjectLink";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { useSnapshot } from "../../state/snapshot";
 import { NO_IOMMU } from "../vms/hardware/PciChooser";
 
@@ -53,16 +53,7 @@ export function PciDevices({ id }: { id: string }) {
     </Empty>
   );
   return (
-    <Card
-      title="IOMMU groups"
-      aside={
-        <>
-          <SnapshotAge snapshot={found} />
-          <Refresh snapshot={found} />
-        </>
-      }
-      flush
-    >
+    <Card title="IOMMU groups" aside={<Retake snapshot={found} />} flush>
       <Taken snapshot={found}>
         {({ groups }) => (
           <ListTable

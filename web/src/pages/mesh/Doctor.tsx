@@ -2,7 +2,7 @@ import { api } from "../../api/client";
 import type { Diagnosis, DoctorFinding } from "../../api/generated/records";
 import { Card } from "../../components/Card";
 import { ListTable, type ListColumn } from "../../components/ListTable";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { Badge, type Tone } from "../../components/Status";
 import { useSnapshot } from "../../state/snapshot";
 import { capitalised, count } from "../../text/units";
@@ -48,12 +48,7 @@ function Found({ findings, pairs }: Diagnosis) {
 
 export function Doctor() {
   const snapshot = useSnapshot((stop) => api.run_doctor({}, stop), []);
-  const aside = (
-    <>
-      <SnapshotAge snapshot={snapshot} />
-      <Refresh snapshot={snapshot} />
-    </>
-  );
+  const aside = <Retake snapshot={snapshot} />;
   return (
     <Card title="Doctor" aside={aside} flush>
       <Taken snapshot={snapshot} waiting="Trying every pair of nodes…">

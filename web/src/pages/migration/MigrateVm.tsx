@@ -5,7 +5,7 @@ import { choicesOf, SelectField } from "../../components/Field";
 import { Notice } from "../../components/Notice";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Sentences } from "../../components/Sentences";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { useValue } from "../../components/value";
 import { Wizard } from "../../components/Wizard";
 import { useSnapshot } from "../../state/snapshot";
@@ -133,8 +133,7 @@ export function MigrateVm({ vm }: { vm: Vm }) {
           </Taken>
           {clear}
           <div class="row">
-            <Refresh snapshot={all} />
-            <SnapshotAge snapshot={all} />
+            <Retake snapshot={all} />
           </div>
         </>
       )}

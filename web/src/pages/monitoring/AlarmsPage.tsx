@@ -28,7 +28,7 @@ const MOST_CONSEQUENCES = 100;
 
 const OBJECT: ListColumn<Alarm> = {
   title: "Object",
-  width: 150,
+  width: 170,
   value: ({ target }) => target.name,
   cell: ({ target }) => <ObjectLink {...target} />,
 };

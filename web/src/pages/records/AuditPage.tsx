@@ -1,5 +1,5 @@
 import { Download, Maximize2, ScrollText, ShieldCheck } from "lucide-preact";
-import { api, urlOf, type Request } from "../../api/client";
+import { api, urlOf } from "../../api/client";
 import type { AuditEntry } from "../../api/generated/records";
 import type { Action } from "../../components/action";
 import { ActionButton, Button } from "../../components/Button";

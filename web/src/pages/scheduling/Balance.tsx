@@ -34,12 +34,12 @@ const moveColumns = (id: string): Column<Recommendation>[] => [
   },
   {
     title: "From",
-    width: 120,
+    width: 160,
     cell: ({ source, source_id }) => <ObjectLink kind="host" id={source_id} name={source} />,
   },
   {
     title: "To",
-    width: 120,
+    width: 160,
     cell: (move) => <ObjectLink kind="host" id={move.destination_id} name={move.destination} />,
   },
   { title: "Why", look: "sentence", cell: ({ reason }) => reason },

@@ -8,7 +8,7 @@ import { ListTable, type ListColumn } from "../../components/ListTable";
 import { Notice } from "../../components/Notice";
 import { ObjectLink } from "../../components/ObjectLink";
 import { Sentences } from "../../components/Sentences";
-import { Refresh, SnapshotAge, Taken } from "../../components/Snapshot";
+import { Retake, Taken } from "../../components/Snapshot";
 import { pageOf, query, setQuery } from "../../state/location";
 import { useSnapshot } from "../../state/snapshot";
 import { count } from "../../text/units";
@@ -24,7 +24,7 @@ const RESTART_COLUMNS: ListColumn<WouldRestart>[] = [
   ...AFFECTED_COLUMNS,
   {
     title: "Restarts on",
-    width: 145,
+    width: 160,
     value: ({ target }) => target,
     cell: ({ target, target_id }) => <ObjectLink kind="host" id={target_id} name={target} />,
   },
@@ -100,8 +100,7 @@ function Outlook({ id, lose, lose_site }: Request<"what_if">) {
   return (
     <>
       <div class="row">
-        <Refresh snapshot={forecast} />
-        <SnapshotAge snapshot={forecast} />
+        <Retake snapshot={forecast} />
       </div>
       <Taken snapshot={forecast} waiting="Planning…">
         {(made) => <Outcome id={id} {...made} />}

@@ -41,7 +41,7 @@ export const AFFECTED_COLUMNS: ListColumn<Affected>[] = [
   },
   {
     title: "Host",
-    width: 120,
+    width: 160,
     value: ({ host }) => host,
     cell: ({ host, host_id }) => <ObjectLink kind="host" id={host_id} name={host} />,
   },
@@ -97,7 +97,7 @@ const sized = (title: string, size: "protected_mib" | "arriving_mib"): ListColum
 const ROOM_COLUMNS: ListColumn<HostRoom>[] = [
   {
     title: "Host",
-    width: 130,
+    width: 170,
     value: ({ name }) => name,
     cell: (room) => <ObjectLink kind="host" {...room} />,
   },

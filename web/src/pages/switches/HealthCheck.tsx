@@ -11,11 +11,8 @@ import { Badge } from "../../components/Status";
 import { Table, type Column } from "../../components/Table";
 import { whyNot } from "../../state/permission";
 import { useSnapshot } from "../../state/snapshot";
-import { count } from "../../text/units";
 import { vlanText } from "../networking/state";
 import { whyNoMember } from "./actions";
-
-const FAULTS_SHOWN = 20;
 
 const faultText = ({ sender, receiver, largest }: Crossing) =>
   `From ${sender} to ${receiver}: nothing ${largest > 0 ? `above ${largest} bytes ` : ""}arrived.`;
@@ -39,9 +36,7 @@ const COLUMNS: Column<NetworkHealth>[] = [
     cell: ({ summary, faults }) => (
       <>
         {summary}
-        <Sentences tone="bad" of={faults.slice(0, FAULTS_SHOWN).map(faultText)} />
-        {faults.length > FAULTS_SHOWN &&
-          `And ${count(faults.length - FAULTS_SHOWN, "more fault")}.`}
+        <Sentences tone="bad" of={faults.map(faultText)} />
       </>
     ),
   },

@@ -96,7 +96,7 @@ function Hosts({ switch: declared, hosts }: SwitchView) {
   const columns: ListColumn<Realized>[] = [
     {
       title: "Host",
-      width: 130,
+      width: 170,
       value: ({ host }) => host,
       cell: ({ host, host_id }) => <ObjectLink kind="host" id={host_id} name={host} />,
     },

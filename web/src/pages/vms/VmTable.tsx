@@ -15,9 +15,10 @@ import { ObjectLink } from "../../components/ObjectLink";
 import { Status } from "../../components/Status";
 import { Table, type Column, type Selection } from "../../components/Table";
 import { Filter, NoMatch, PAGE_ROWS, Pager, useSettled } from "../../components/TableTools";
+import { observed } from "../../state/connection";
 import { federated, listVms, type Owned } from "../../state/fleet";
 import { askOffset, offsetAsked, query, setQuery } from "../../state/location";
-import { useReading } from "../../state/reading";
+import { outdatedSince, useReading } from "../../state/reading";
 import { capitalised, count, mib, sum } from "../../text/units";
 import { ProtectionMark } from "../availability/protection";
 import { ESTATE_COLUMN, estateAsked, EstateFilter, Gaps } from "../fleet/gaps";
@@ -28,6 +29,9 @@ import { createVm } from "./create/CreateVm";
 import { editVm } from "./EditVm";
 import { Tags } from "./Tags";
 import { VM_TONES, vmState } from "./state";
+
+/** A state that is only remembered also gives its age. */
+const AGED_STATE_PX = 210;
 
 type Listing = Request<"list_vms">;
 
@@ -63,11 +67,11 @@ const COLUMNS: Column<Owned<Vm>, NonNullable<Listing["sort"]>>[] = [
     ),
   },
   ESTATE_COLUMN,
-  { title: "State", sortKey: "state", width: 210, cell: (vm) => <Status {...vmState(vm)} /> },
+  { title: "State", sortKey: "state", width: 124, cell: (vm) => <Status {...vmState(vm)} /> },
   {
     title: "Host",
     sortKey: "host",
-    width: 130,
+    width: 160,
     cell: (vm) => <ObjectLink kind="host" id={vm.host_id} name={vm.host} />,
   },
   { title: "HA", width: 48, cell: (vm) => <ProtectionMark vm={vm} /> },
@@ -160,13 +164,22 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
   const anyProtected = !standalone.value && reading.data?.items.some((vm) => vm.protected);
   const leftOut = [host_id && "Host", !anyProtected && "HA", merged ? "Disks" : "Estate"];
 
+  const aged =
+    !observed.value ||
+    outdatedSince(reading) !== null ||
+    reading.data?.items.some((vm) => vm.stale);
+  const columns = COLUMNS.filter(({ title }) => !leftOut.includes(title)).map((column) =>
+    aged && column.sortKey === "state" ? { ...column, width: AGED_STATE_PX } : column,
+  );
+  const creating = create ?? createVm();
+
   const none = (
     <Empty
       icon={Monitor}
       title="No VMs here yet"
-      action={<ActionButton tone="primary" action={create ?? createVm()} />}
+      action={<ActionButton tone="primary" action={creating} />}
     >
-      Create one from a disk image, or with a blank disk.
+      Create one from a disk image, or with a blank disk. {creating.blocked}
     </Empty>
   );
   return (
@@ -226,7 +239,7 @@ export function VmTable({ scope: { host_id, cluster_id, datastore_id } = {}, cre
             <Table
               label="VMs"
               rows={items}
-              columns={COLUMNS.filter(({ title }) => !leftOut.includes(title))}
+              columns={columns}
               keyOf={({ id }) => id}
               isStale={({ stale }) => stale}
               order={{ key: sort, descending }}
