@@ -28,7 +28,7 @@ lab-images: cli web
 images: cli web
 	$(BIN)/moorage iso build
 
-bench: cli web
+bench: tools web
 	$(BIN)/python -m moorage_lab.bench build/bench.json
 
 sim: cli

@@ -32,6 +32,7 @@ NAMES = (
     "api_p95_hanging",
     "status_age_hanging",
     "plan_500_restarts",
+    *("ui_tree", "ui_sort", "ui_filter", "ui_search"),
 )
 _TENTH = "the same with 20 simulated hosts and 1,000 VMs"
 _USUAL = "the same with no host hanging"
@@ -44,6 +45,7 @@ class _Costs:
     poll_round_s: float
     all_vms_s: float
     first_page_s: float
+    web_ui_s: dict[str, float]
 
 
 def measure_scale(lab: Lab, say: Say) -> list[Figure]:
@@ -67,6 +69,7 @@ def measure_scale(lab: Lab, say: Say) -> list[Figure]:
         ("api_p95_hanging", p95_s, usual_p95_s, _USUAL),
         ("status_age_hanging", age_s, usual_age_s, _USUAL),
         ("plan_500_restarts", plan_s, start_s, "starting one VM on a real host"),
+        *((name, s, tenth.web_ui_s[name], _TENTH) for name, s in whole.web_ui_s.items()),
     ]
     figures = [Figure(name, "s", round(a, 4), round(b, 4), of) for name, a, b, of in rows]
     return [measure_controller(lab), *figures]
@@ -79,6 +82,9 @@ def _add(lab: Lab, cluster: SimulatedCluster, say: Say) -> ClusterId:
 
 
 def _costs(lab: Lab) -> _Costs:
+    # Here, so that the other benchmarks run without Playwright.
+    from moorage_lab.bench.browser import time_web_ui
+
     time.sleep(_SETTLE_S)
     before_s, began = _cpu_s(lab), time.monotonic()
     time.sleep(_WATCH_S)
@@ -94,7 +100,7 @@ def _costs(lab: Lab) -> _Costs:
             await _median_s(51, lambda: api.list_vms(ListVms())),
         )
 
-    return _Costs(poll_round_s, *with_api(lab, time_lists))
+    return _Costs(poll_round_s, *with_api(lab, time_lists), time_web_ui(lab))
 
 
 def _cpu_s(lab: Lab) -> float:

@@ -10,9 +10,12 @@ from functools import partial
 import msgspec
 
 from moorage_core.api.controller import ControllerApi
+from moorage_core.contracts.backup_catalogue import AddRepository, CheckBackups
+from moorage_core.contracts.fleet import ListDatastores
+from moorage_core.contracts.tasks import Paged
 from moorage_core.errors import Failed, MoorageError
 from moorage_lab.bench.cluster import delete_vm, delete_vms, enable_ha, wait_until_guarded
-from moorage_lab.bench.machine import wait_until_none, with_api
+from moorage_lab.bench.machine import run_task, wait_until_none, with_api
 from moorage_lab.lab import Lab
 from moorage_lab.process import Say
 from moorage_lab.soak import invariants
@@ -39,6 +42,7 @@ class Report(msgspec.Struct):
     acknowledged_writes: int = 0
     writers_restarted: int = 0
     watchdog_resets: int = 0
+    restore_points: int = 0
     readings: list[dict[str, int]] = []
     violation: str | None = None
 
@@ -57,6 +61,7 @@ class Campaign:
         self._until_none("The lab did not come up.", invariants.unhealthy)
         delete_vms(self._lab)
         enable_ha(self._lab)
+        with_api(self._lab, _add_repository)
         number = first_round
         while sum(self._report.faults.values()) < faults:
             self._renew_writers(number)
@@ -68,6 +73,13 @@ class Campaign:
             number += 1
         for host in list(self._writers):
             self._retire(host)
+        self._check_backups()
+
+    def _check_backups(self) -> None:
+        (repository,) = with_api(self._lab, lambda api: api.list_repositories(Paged())).items
+        check = CheckBackups(id=repository.id, read_percent=100)
+        run_task(self._lab, lambda api: api.check_backups(check))
+        self._report.restore_points = repository.point_count
 
     def _play(self, planned: Round) -> None:
         stop, writers = threading.Event(), {writer.id for writer, _ in self._writers.values()}
@@ -134,3 +146,8 @@ class Campaign:
 
     def _boots(self, writer: Writer) -> int:
         return max(ack.generation for host in self._lab.hosts for ack in writer.acks(host))
+
+
+async def _add_repository(api: ControllerApi) -> None:
+    (shared,) = (await api.list_datastores(ListDatastores(name="shared"))).items
+    await api.add_repository(AddRepository(name="soak", datastore_id=shared.id))

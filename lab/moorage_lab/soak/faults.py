@@ -3,12 +3,13 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from moorage_core.errors import MoorageError
 from moorage_lab import images, linux, tools
-from moorage_lab.bench.machine import run_in
+from moorage_lab.bench.machine import run_in, wait_until_none
 from moorage_lab.lab import Lab
 from moorage_lab.process import Say
 from moorage_lab.soak.schedule import Fault
@@ -25,6 +26,13 @@ faking="LD_PRELOAD=/{_PRELOADED} FAKETIME=$0 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_F
 printf '[Service]\\nEnvironment=%s\\n' "${{0:+$faking}}" >$file
 systemctl daemon-reload
 systemctl --no-block try-restart moorage-hostd moorage-leased moorage-bridged
+"""
+_DOOR_IS_OFF_BY_S = """
+import email.utils, http.client, ssl, time
+door = http.client.HTTPSConnection("127.0.0.1", timeout=5, context=ssl._create_unverified_context())
+door.request("GET", "/healthz")
+said = email.utils.parsedate_to_datetime(door.getresponse().headers["Date"])
+print(abs(said.timestamp() - time.time()))
 """
 
 
@@ -103,10 +111,21 @@ class Faults:
         )
         machine = self._lab.machine(fault.machine)
         machine.exec(["sh", "-c", script, f"/{_PRELOADED}"], self._faketime.read_bytes(), 10)
-        run_in(self._lab, fault.machine, "sh", "-c", _SKEW, fault.what)
-        yield
-        with suppress(MoorageError):  # A reset has ended it.
-            run_in(self._lab, fault.machine, "sh", "-c", _SKEW, "")
+        try:
+            run_in(self._lab, fault.machine, "sh", "-c", _SKEW, fault.what)
+            unskewed = partial(self._unskewed, fault.machine)
+            wait_until_none(self._lab, unskewed, 15, "The clock was not skewed.")
+            yield
+        finally:
+            with suppress(MoorageError):  # A reset has ended it.
+                run_in(self._lab, fault.machine, "sh", "-c", _SKEW, "")
+
+    def _unskewed(self, host: str) -> list[str]:
+        """A library that cannot be preloaded is passed over in silence."""
+        asked = self._lab.exec(host, ["python3", "-c", _DOOR_IS_OFF_BY_S])
+        if asked.returncode:
+            return [asked.stderr[-200:]]
+        return [] if float(asked.stdout) > 60 else ["bridged gives the right time."]
 
 
 def _write_until_full(path: Path) -> None:

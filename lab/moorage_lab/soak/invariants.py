@@ -6,6 +6,7 @@ from uuid import UUID
 
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts import fleet, snapshots
+from moorage_core.contracts.backup_catalogue import ListBackups, TakeBackup
 from moorage_core.contracts.host import DatastoreRef
 from moorage_core.contracts.tasks import MAX_PAGE, ListTasks, WaitForTask
 from moorage_lab.bench.machine import run_in
@@ -60,9 +61,14 @@ async def differences(lab: Lab, api: ControllerApi) -> list[str]:
 
 
 async def lost_requests(accepted: Sequence[Accepted], api: ControllerApi) -> list[str]:
-    ended = [await api.get_task(WaitForTask(id=each.task.id)) for each in accepted]
+    ended = [Accepted(a.request, await api.get_task(WaitForTask(id=a.task.id))) for a in accepted]
     vms = (await api.list_vms(fleet.ListVms(limit=MAX_PAGE))).items
-    return list(undone([Accepted(a.request, t) for a, t in zip(accepted, ended, strict=True)], vms))
+    lost = list(undone(ended, vms))
+    for task in (each.task for each in ended if isinstance(each.request, TakeBackup)):
+        points = await api.list_backups(ListBackups(task_id=task.id))
+        if task.state == "succeeded" and not points.total:
+            lost.append(f"The task {task.title} succeeded, and made no restore point.")
+    return lost
 
 
 def undone(accepted: Sequence[Accepted], vms: Sequence[fleet.Vm]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts import fleet, snapshots
+from moorage_core.contracts.backup_catalogue import TakeBackup
 from moorage_core.contracts.common import VmId
 from moorage_core.contracts.migration import MigrateVm
 from moorage_core.contracts.tasks import Task
@@ -16,6 +17,8 @@ from moorage_core.errors import MoorageError
 
 _MOST_VMS = 8
 _PAUSE_S = 0.7
+# restic spends a second of CPU on its key at each run.
+_BACKUP_ODDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Accepted:
 
 
 class Operator:
-    """It moves the `writers`, and does all else to VMs of its own."""
+    """It moves and backs up the `writers`, and does all else to VMs of its own."""
 
     def __init__(self, seed: int) -> None:
         self.accepted: list[Accepted] = []
@@ -53,6 +56,8 @@ class Operator:
         vm = chance.choice(vms)
         own = [each for each in vms if each.id not in writers]
         choices: list[tuple[str, object]] = [("migrate_vm", MigrateVm(id=vm.id, host_id=host.id))]
+        if chance.random() < _BACKUP_ODDS:
+            choices.append(("take_backup", TakeBackup(id=vm.id)))
         if len(own) < _MOST_VMS:
             create = fleet.CreateVm(
                 name=name,

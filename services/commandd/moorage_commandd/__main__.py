@@ -1,5 +1,6 @@
 """Wires commandd's parts to its routes."""
 
+import asyncio.sslproto
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -77,6 +78,8 @@ from moorage_core.service import Unit, run_unit
 
 @asynccontextmanager
 async def serve(unit: Unit) -> AsyncIterator[None]:
+    # Each TLS connection holds a buffer of this size, 256 KiB by default, and a host has two.
+    asyncio.sslproto.SSLProtocol.max_size = 64 * 1024
     scale = unit.config.deadline_scale
     database = Database(scale)
     await database.open()
