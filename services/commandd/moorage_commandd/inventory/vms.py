@@ -39,7 +39,8 @@ async def list_vms(queries: Queries, request: ListVms, sight: Sight = EVERYTHING
     where = sight.where(request, "h.cluster_id", _FOLDER, **conditions(request))
     values, by = msgspec.structs.asdict(request) | sight.parameters, order(request)
     # Only the page's own reports are read, however far down the list it is.
-    page = f"SELECT v.id, v.host_id {_FROM}{where} ORDER BY {by} LIMIT %(limit)s OFFSET %(offset)s"
+    among = f"{_FROM if request.sort == 'host' else _COUNTED}{where}"
+    page = f"SELECT v.id, v.host_id {among} ORDER BY {by} LIMIT %(limit)s OFFSET %(offset)s"
     on_page = f" JOIN ({page}) page ON (page.id, page.host_id) = (v.id, v.host_id) ORDER BY {by}"
     rows = await queries.rows(_Row, _SELECT + on_page, values)
     total = await queries.value(f"SELECT count(*) {_COUNTED}{where}", values)
