@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from moorage_commandd.database import Database
 from moorage_commandd.inventory import reports
 from moorage_commandd.links import Link, Links
-from moorage_commandd.liveness import Verdict, datastore_notices, host_notices, judge
+from moorage_commandd.liveness import Notice, Verdict, datastore_notices, host_notices, judge
 from moorage_commandd.tasks.store import TaskStore
 from moorage_core.api.health import HealthApi
 from moorage_core.api.host import HostApi
@@ -24,6 +25,7 @@ from moorage_core.service import Unit
 log = logging.getLogger(__name__)
 
 POLL_INTERVAL_S = 2
+_STAGGER_S = 0.01
 
 
 @dataclass
@@ -35,6 +37,9 @@ class Watched:
     datastores: list[HostDatastore] = field(default_factory=list)
     last: Inventory | None = None
     states: dict[VmId, VmState] = field(default_factory=dict)
+    asked_at: float = float("-inf")
+    """When the last poll that was stored began, on the monotonic clock."""
+    unstored: list[Notice] = field(default_factory=list)
 
     def remember(self, inventory: Inventory) -> None:
         self.last, self.datastores = inventory, inventory.datastores
@@ -62,8 +67,10 @@ class Poller:
         host.link.terminal = host.verdict.problem if host.verdict.is_terminal else None
         self._watched[host.link.peer.id] = host
         await self._links.add(host.link)
+        # At a start, every host's whole report would otherwise be in memory at once.
+        wait_s = len(self._watched) * _STAGGER_S % POLL_INTERVAL_S
         with log_fields(host=host.link.peer.id):
-            self._unit.tasks.create_task(self._keep_polling(host))
+            self._unit.tasks.create_task(self._keep_polling(host, wait_s))
 
     async def forget(self, id: HostId) -> None:
         self._watched.pop(id, None)
@@ -93,20 +100,25 @@ class Poller:
             if poll.done() and host.last and not host.link.closed
         }
 
-    async def _keep_polling(self, host: Watched) -> None:
+    async def _keep_polling(self, host: Watched, wait_s: float) -> None:
+        await asyncio.sleep(wait_s)
         while not host.link.closed:
             await self._poll(host)
             await asyncio.sleep(POLL_INTERVAL_S)
 
     async def _poll(self, host: Watched) -> None:
+        """Callers that wait together share one poll, or a hung host would cost each its own."""
+        wanted_at = time.monotonic()
         async with host.link.observing:
-            if host.link.closed or not host.verdict.may_connect:
+            if host.link.closed or not host.verdict.may_connect or host.asked_at > wanted_at:
                 return
+            asked_at = time.monotonic()
             inventory, verdict = await self._ask(host)
             if host.link.closed:
                 return
             try:
                 await self._store(host, inventory, verdict)
+                host.asked_at = asked_at
             except Exception as raised:
                 host.last = None
                 log.warning("A poll was not stored: %s", as_moorage_error(raised))
@@ -149,4 +161,8 @@ class Poller:
             self._events.inventory_changed()
         for notice in notices:
             log.info("%s. %s", notice.title, notice.problem.detail if notice.problem else "")
-            await self._tasks.note(notice)
+        # The verdict has moved on, so no later poll would make these again.
+        host.unstored += notices
+        while host.unstored:
+            await self._tasks.note(host.unstored[0])
+            del host.unstored[0]

@@ -24,9 +24,11 @@ async def all_datastores(queries: Queries, sight: Sight = EVERYTHING) -> list[Da
     return [gather_datastore(each) for each in sightings.values()]
 
 
-async def sightings_of(queries: Queries, id: DatastoreId) -> list[Sighting]:
-    having = " WHERE report ->> 'id' = %(id)s ORDER BY name, id"
-    return await queries.rows(Sighting, _SIGHTINGS + having, {"id": str(id)})
+async def sightings_of(
+    queries: Queries, id: DatastoreId, sight: Sight = EVERYTHING
+) -> list[Sighting]:
+    having = f" WHERE report ->> 'id' = %(id)s AND {sight.of_place('cluster_id')} ORDER BY name, id"
+    return await queries.rows(Sighting, _SIGHTINGS + having, {"id": str(id), **sight.parameters})
 
 
 async def list_datastores(
@@ -36,7 +38,6 @@ async def list_datastores(
 
 
 async def get_datastore(queries: Queries, id: DatastoreId, sight: Sight = EVERYTHING) -> Datastore:
-    for datastore in await all_datastores(queries, sight):
-        if datastore.id == id:
-            return datastore
+    if sightings := await sightings_of(queries, id, sight):
+        return gather_datastore(sightings)
     raise NotFound(f"There is no datastore {id}.")
