@@ -5,18 +5,21 @@ Those take most of a second, and the tests run the command hundreds of times.
 
 import multiprocessing
 import os
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import moorage_cli
 from moorage_cli.main import main
 
 MOORAGE = Path(sys.executable).with_name("moorage")
+_COMMANDS = [each.name for each in pkgutil.iter_modules(moorage_cli.__path__, "moorage_cli.")]
 
 _forks = multiprocessing.get_context("forkserver")
 # Each child imports the parent's main module too, which is pytest.
-_forks.set_forkserver_preload(["moorage_cli.main", "pytest"])
+_forks.set_forkserver_preload([*_COMMANDS, "pytest"])
 
 
 def run(words, *, env, input, timeout):

@@ -59,6 +59,7 @@ from moorage_commandd.tasks.runner import Runner
 from moorage_commandd.tasks.store import TaskStore, system_origin
 from moorage_core.api.appliance import ApplianceApi
 from moorage_core.api.controller import ControllerApi
+from moorage_core.api.controller_health import MetricsApi
 from moorage_core.api.health import HealthApi
 from moorage_core.bus.client import BusClient
 from moorage_core.bus.connection import connect_to_system_bus
@@ -154,7 +155,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     add_activity_routes(gate, tasks, runner.cancel, events)
     add_people_routes(parts)
     add_sign_in_routes(parts)
-    add_metrics_route = add_health_routes(parts)
+    add_health_routes(parts)
     add_certificates_routes(parts)
     unadopted_pools = await add_recovery_routes(parts)
     add_rollouts_routes(parts)
@@ -163,9 +164,8 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     add_import_routes(parts)
     add_backup_routes(parts)
     estates = await add_federation_routes(parts)
-    gate.require_exactly(ControllerApi.operations())
+    gate.require_exactly([*ControllerApi.operations(), MetricsApi.scrape])
     estates.add_routes()
-    add_metrics_route()
     server.add_fixed_reply(app, HealthApi.health.path, Health(service="commandd"))
     server.add_fixed_reply(app, f"{ControllerApi.prefix}/openapi.json", controller_document())
     add_web_ui(app)

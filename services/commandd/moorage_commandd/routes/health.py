@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
@@ -29,8 +28,7 @@ from moorage_core.public.callers import Caller
 _LOOK_S = 5
 
 
-def add_health_routes(parts: Parts) -> Callable[[], None]:
-    """Returns what adds `/metrics`, which lies outside the JSON API."""
+def add_health_routes(parts: Parts) -> None:
     gate, database = parts.gate, parts.database
     networks = NetworkWatch(parts.unit.tasks, parts.links, parts.unit.config.deadline_scale)
     centre = add_monitoring_routes(gate, parts.live_alarms, networks, parts.events)
@@ -50,7 +48,7 @@ def add_health_routes(parts: Parts) -> Callable[[], None]:
         response.enable_compression()
         return response
 
-    return partial(gate.respond, MetricsApi.scrape, scrape)
+    gate.respond(MetricsApi.scrape, scrape)
 
 
 def _add_channel_routes(parts: Parts) -> None:
