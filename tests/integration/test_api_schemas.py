@@ -29,7 +29,8 @@ def test_the_controller_answers_no_request_with_an_internal_error(own_lab, tmp_p
     ids = {f"/api/v1/{kind}": estate.api("GET", f"/{kind}")["items"][0]["id"] for kind in kinds}
     result = explore(tmp_path, estate.api("GET", "/openapi.json"), lab.url, lab.token, ids, ENDING)
     assert result.returncode == 0, result.stdout
-    assert estate.http("GET", "/users").status == 200
+    # The run has replaced the certificate, so it is not checked.
+    assert request(lab.url, "GET", "/api/v1/users", token=lab.token).status == 200
 
 
 def test_a_host_answers_no_request_with_an_internal_error(own_lab, tmp_path):
