@@ -79,6 +79,16 @@ def test_a_full_datastore_pauses_its_writer_until_there_is_room(estate, new_vm):
 
 
 @pytest.mark.slow
+def test_a_vm_is_deleted_from_a_datastore_with_no_byte_free(estate, new_vm):
+    with small_datastore(estate):
+        vm = new_vm("writer", "--datastore", "small", "--firmware", "uefi", "--start", image=None)
+        estate.on("host2", "sh", "-c", "cat /dev/zero >/srv/small/filler; true")
+        assert estate.on("host2", "df", "--output=avail", "/srv/small").split()[1] == "0"
+        estate.cli("vm", "delete", "writer", "--force", "--yes")
+        assert vm["id"] not in estate.on("host2", "ls", "/srv/small/vms")
+
+
+@pytest.mark.slow
 def test_an_upload_that_broke_off_goes_on_after_a_restart(estate, tmp_path):
     file, size = tmp_path / "resumed.raw", 16 << 20
     file.write_bytes(content := random.Random(2).randbytes(size))

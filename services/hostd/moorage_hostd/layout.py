@@ -129,6 +129,7 @@ class Layout:
     def make_room_for_leases(self) -> None:
         self.confirm()
         (self.root / "leases" / str(self.datastore_id)).mkdir(parents=True, exist_ok=True)
+        self._staging.mkdir(parents=True, exist_ok=True)  # A deletion needs it, even when full.
         for folder in (self.root / "leases", self.root):
             sync_path(folder)
 
