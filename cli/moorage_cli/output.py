@@ -1,6 +1,7 @@
 """Tables for people, JSON for programs. Only the result goes to standard output."""
 
 import re
+import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -100,25 +101,43 @@ def _age(seconds: int) -> str:
 
 def _print_table(header: list[str] | None, rows: list[list[object]]) -> None:
     lines = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
-    if sys.stdout.isatty() and len(rows) <= _MOST_FOLDED_ROWS:
-        _print_folded(header, lines)
+    everything = [header, *lines] if header else lines
+    columns = list(zip(*everything, strict=True))
+    foldable = sys.stdout.isatty() and len(rows) <= _MOST_FOLDED_ROWS
+    if foldable and (widths := _fitted(columns, shutil.get_terminal_size().columns)):
+        _print_folded(header, lines, widths)
         return
-    lines = [header, *lines] if header else lines
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
+    widths = [max(map(cell_len, column)) for column in columns]
+    for line in everything:
         cells = zip(line, widths, strict=True)
         print("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in cells))
     sys.stdout.flush()  # So that it precedes what is said about it on standard error.
 
 
-def _print_folded(header: list[str] | None, lines: list[list[str]]) -> None:
+def _fitted(columns: list[tuple[str, ...]], room: int) -> list[int] | None:
+    """Widths that break no word, since an id is there to be copied. None if the room has none."""
+    least = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
+    spare = room - sum(least) - 2 * (len(columns) - 1)
+    if spare < 0:
+        return None
+    wanted = [max(map(cell_len, column)) for column in columns]
+    widths = list(least)
+    # The columns that lack least come first, and none takes more than an equal share of the rest.
+    for done, at in enumerate(sorted(range(len(columns)), key=lambda at: wanted[at] - least[at])):
+        more = min(wanted[at] - least[at], spare // (len(columns) - done))
+        widths[at] += more
+        spare -= more
+    return widths
+
+
+def _print_folded(header: list[str] | None, lines: list[list[str]], widths: list[int]) -> None:
     from rich.console import Console  # These slow every command's start.
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=None, pad_edge=False, show_header=header is not None)
-    for name in header or ["", ""]:
-        table.add_column(name, overflow="fold")
+    for name, width in zip(header or ["", ""], widths, strict=True):
+        table.add_column(name, overflow="fold", width=width)
     for line in lines:
         table.add_row(*map(Text, line))
     Console().print(table)

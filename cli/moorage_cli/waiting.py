@@ -57,7 +57,7 @@ async def wait_for_each(
     """Each task as it was last seen, and why it did not succeed. One failure stops no other."""
     following = asyncio.Semaphore(_FOLLOWED_AT_ONCE)
     with progress_bar() as bar:
-        row = bar.add_task(f"{len(tasks)} tasks", total=len(tasks))
+        row = bar.add_task(f"Tasks: {len(tasks)}", total=len(tasks))
 
         async def follow(task: Task) -> tuple[Task, MoorageError | None]:
             async with following:
