@@ -1,15 +1,15 @@
 """Chromium as an operator drives it. Any page error or CSP violation fails the test."""
 
 import re
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from moorage_lab.chromium import new_page
 
 EVIDENCE = Path(__file__).parents[2] / "build/failures"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
 WAIT_MS = 45_000
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     reportError(new Error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`)))"""
@@ -106,14 +106,8 @@ class Browser:
 
 @contextmanager
 def chromium(lab):
-    found = shutil.which("chromium")
-    # Playwright cannot drive a snap. Given no program, it uses its own.
-    program = None if found is None or found.startswith("/snap/") else found
     expect.set_options(timeout=WAIT_MS)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program, args=QUIET).new_page(
-            base_url=lab.url, ignore_https_errors=True, viewport={"width": 1280, "height": 800}
-        )
+    with new_page(lab.url) as page:
         page.set_default_timeout(WAIT_MS)
         page.add_init_script(REPORT_VIOLATIONS)
         yield Browser(page, lab)
