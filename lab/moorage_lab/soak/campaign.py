@@ -10,8 +10,7 @@ from functools import partial
 import msgspec
 
 from moorage_core.api.controller import ControllerApi
-from moorage_core.contracts.backup_catalogue import AddRepository, CheckBackups
-from moorage_core.contracts.fleet import ListDatastores
+from moorage_core.contracts.backup_catalogue import CheckBackups
 from moorage_core.contracts.tasks import Paged
 from moorage_core.errors import Failed, MoorageError
 from moorage_lab.bench.cluster import delete_vm, delete_vms, enable_ha, wait_until_guarded
@@ -61,7 +60,6 @@ class Campaign:
         self._until_none("The lab did not come up.", invariants.unhealthy)
         delete_vms(self._lab)
         enable_ha(self._lab)
-        with_api(self._lab, _add_repository)
         number = first_round
         while sum(self._report.faults.values()) < faults:
             self._renew_writers(number)
@@ -146,8 +144,3 @@ class Campaign:
 
     def _boots(self, writer: Writer) -> int:
         return max(ack.generation for host in self._lab.hosts for ack in writer.acks(host))
-
-
-async def _add_repository(api: ControllerApi) -> None:
-    (shared,) = (await api.list_datastores(ListDatastores(name="shared"))).items
-    await api.add_repository(AddRepository(name="soak", datastore_id=shared.id))
