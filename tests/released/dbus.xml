@@ -301,6 +301,10 @@
         <arg name="options" direction="in" type="a{sv}" />
         <arg name="result" direction="out" type="a{sv}" />
       </method>
+      <method name="GetLatestSamples">
+        <arg name="options" direction="in" type="a{sv}" />
+        <arg name="result" direction="out" type="a{sv}" />
+      </method>
       <method name="ListPci">
         <arg name="options" direction="in" type="a{sv}" />
         <arg name="result" direction="out" type="a{sv}" />

@@ -1,14 +1,17 @@
 """What the distributor recommends, and that its passes come to rest."""
 
+import asyncio
 import random
 from dataclasses import replace
 from uuid import UUID
 
 import pytest
 
-from moorage_commandd.upkeep.gauges import Gauges, cores_used
+from moorage_commandd.upkeep.gauges import Gauges, cores_used, read_samples
+from moorage_core.api.host import HostApi
 from moorage_core.contracts.monitoring import Sample, Samples
 from moorage_core.contracts.upkeep import BalanceSettings
+from moorage_core.errors import NotFound
 from moorage_core.placement import Board, Estate, Guest, Node, Rule
 from moorage_core.placement.balancing import Pressure, loads, plan_balance
 
@@ -154,3 +157,16 @@ def test_an_old_sample_is_no_measurement():
         return cores_used(Samples(now=now, interval_s=10, span_s=3600, samples=found), 2, 20)
 
     assert (at(35), at(90)) == (1.5, None)
+
+
+def test_a_host_of_an_older_release_is_asked_for_each_vm():
+    here, gone = UUID(int=1), UUID(int=2)
+    samples = Samples(now=0, interval_s=10, span_s=3600, samples=[])
+
+    class OlderHost:
+        async def call(self, operation, request):
+            if operation is HostApi.get_vm_samples and request.id == here:
+                return samples
+            raise NotFound("There is no such thing.")
+
+    assert asyncio.run(read_samples(OlderHost(), [gone, here])) == {here: samples}

@@ -67,6 +67,7 @@ def test_counters_become_rates_and_only_an_hour_is_kept():
     assert (len(hour), len(day)) == (360, 24)
     rates = {(e.cpu_percent, e.disk_read, e.disk_write, e.network_out) for e in [*hour, *day]}
     assert rates == {(25, 1000, 2000, 40)}
+    assert series.latest(UUID(int=1), 4, 7200).samples == hour[-4:]
 
 
 def test_a_restart_or_a_silence_leaves_a_gap_and_no_made_up_rate():

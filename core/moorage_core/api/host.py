@@ -83,6 +83,14 @@ class HostApi(
         "Read the host's measurements",
         (HOST, "GetSamples"),
     )
+    get_latest_samples = Operation(
+        "GET /latest-samples",
+        monitoring.ReadLatestSamples,
+        monitoring.LatestSamples,
+        READ,
+        "Read the last few measurements of every VM",
+        (HOST, "GetLatestSamples"),
+    )
     list_pci = Operation(
         "GET /pci",
         Nothing,

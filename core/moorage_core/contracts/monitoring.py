@@ -52,6 +52,20 @@ class ReadHostSamples(ReadSamples, frozen=True, kw_only=True):
     id: HostId
 
 
+class ReadLatestSamples(Request, frozen=True, kw_only=True):
+    count: Annotated[int, Meta(ge=1, le=6)] = 1
+
+
+class VmSamples(Samples, frozen=True, kw_only=True):
+    id: VmId
+
+
+class LatestSamples(Record, frozen=True, kw_only=True):
+    """A VM that has never been measured is left out."""
+
+    vms: list[VmSamples]
+
+
 class Capacity(Record, frozen=True, kw_only=True):
     """Of the hosts and datastores that report now. Those that do not are `left_out`, by name."""
 

@@ -36,7 +36,7 @@ NAMES = (
 )
 _TENTH = "the same with 20 simulated hosts and 1,000 VMs"
 _USUAL = "the same with no host hanging"
-_ROUND_S, _SETTLE_S, _WATCH_S = 2, 12, 20
+_ROUND_S, _SETTLE_S, _WATCH_S = 2, 12, 30
 _UNITS = ("moorage-commandd", "moorage-postgres")
 
 
@@ -96,7 +96,7 @@ def _costs(lab: Lab) -> _Costs:
         if late := [each.name for each in hosts if each.age_s > 2 * _ROUND_S]:
             raise Failed(f"The controller did not keep up with {len(late)} hosts.")
         return (
-            await _median_s(7, lambda: _list_all(api)),
+            await _median_s(15, lambda: _list_all(api)),
             await _median_s(51, lambda: api.list_vms(ListVms())),
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from moorage_core.api.controller import ControllerApi
 from moorage_core.contracts.common import ClusterId
 from moorage_core.contracts.fleet import ClusterRef, CreateCluster, PairHost, ProbeHost
+from moorage_core.contracts.upkeep import SetBalanceSettings
 from moorage_core.errors import Failed
 from moorage_lab import cgroups, launch, process
 from moorage_lab.lab import Lab
@@ -53,7 +54,7 @@ class SimulatedCluster:
         process.wait_for(serving, timeout=60, what=f"{self.name} to start")
 
     async def pair(self, api: ControllerApi) -> ClusterId:
-        """As an operator would, and with HA on."""
+        """As an operator would, and with HA and balancing on."""
         cluster = await api.create_cluster(CreateCluster(name=self.name))
         for index in range(1, self.hosts + 1):
             seen = await api.probe_host(
@@ -68,6 +69,10 @@ class SimulatedCluster:
                 )
             )
         await api.enable_ha(ClusterRef(id=cluster.id))
+        revision = (await api.get_balance(ClusterRef(id=cluster.id))).revision
+        await api.set_balance_settings(
+            SetBalanceSettings(id=cluster.id, revision=revision, mode="automatic")
+        )
         return cluster.id
 
     def hang(self, hanging: bool) -> None:

@@ -83,6 +83,7 @@ class SimulatedHost:
             LeaseApi.configure_ha: self._configure_ha,
             LeaseApi.probe_locking: lambda _: Probed(winner=self.cluster[0]),
             HostApi.get_inventory: self._inventory,
+            HostApi.get_latest_samples: lambda asked: reports.samples(self._vms, asked.count),
             HostApi.get_cpu: lambda _: _CPU,
             HostApi.get_networking: lambda _: no_switches,
             HostApi.request_certificate: self._request_certificate,

@@ -1,6 +1,7 @@
 """What a simulated host says of itself: as much as a real one with as many VMs would."""
 
 import random
+import time
 from uuid import UUID
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from moorage_core.contracts.leases import (
     LeaseStatus,
     WatchdogStatus,
 )
+from moorage_core.contracts.monitoring import LatestSamples, Sample, VmSamples
 
 VMS_A_HOST = 50
 _ROLES = ("web", "db", "cache", "queue", "build", "mail", "proxy", "search")
@@ -122,3 +124,15 @@ def beating(status: LeaseStatus, peers: list[HostId], chance: random.Random) -> 
         Beat(host_id=id, moving=True, still_s=chance.randrange(3), expired=False) for id in peers
     ]
     return replace(status, datastores=[replace(status.datastores[0], beats=beats)])
+
+
+def samples(vms: list[HostVm], count: int) -> LatestSamples:
+    now = int(time.time())
+    rates = dict.fromkeys(("disk_read", "disk_write", "network_in", "network_out"), 100_000)
+    found = [
+        Sample(at=now - 10 * ago, cpu_percent=20.0, memory_mib=1024, **rates)
+        for ago in reversed(range(count))
+    ]
+    return LatestSamples(
+        vms=[VmSamples(id=vm.id, now=now, interval_s=10, span_s=3600, samples=found) for vm in vms]
+    )

@@ -137,6 +137,7 @@ async def serve(unit: Unit) -> AsyncIterator[None]:
     server.answer(HostApi.adopt_vm, adopting.answer)
     server.answer(HostApi.install_controller, deploying.install)
     server.answer(HostApi.get_samples, sampling.of_host)
+    server.answer(HostApi.get_latest_samples, sampling.latest)
     server.answer(HostApi.get_vm_samples, sampling.of_vm)
     server.answer(HostApi.list_pci, host.list_pci)
     server.answer(HostApi.list_disks, mounts.list_disks)

@@ -13,7 +13,13 @@ import libvirt
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import DatastoreId, VmId
 from moorage_core.contracts.host import HostVm
-from moorage_core.contracts.monitoring import ReadSamples, ReadVmSamples, Samples
+from moorage_core.contracts.monitoring import (
+    LatestSamples,
+    ReadLatestSamples,
+    ReadSamples,
+    ReadVmSamples,
+    Samples,
+)
 from moorage_core.errors import MoorageError
 from moorage_hostd.datastore import Datastore
 from moorage_hostd.datastores import Datastores
@@ -45,6 +51,12 @@ class Sampling:
     async def of_vm(self, request: ReadVmSamples) -> Samples:
         self._watch.get(request.id)
         return self._vms.get(request.id, Series()).read(request.span, int(time.time()))
+
+    async def latest(self, request: ReadLatestSamples) -> LatestSamples:
+        now = int(time.time())
+        return LatestSamples(
+            vms=[series.latest(id, request.count, now) for id, series in self._vms.items()]
+        )
 
     async def run(self) -> NoReturn:
         while True:

@@ -3,7 +3,10 @@
 from collections import deque
 from dataclasses import dataclass
 
-from moorage_core.contracts.monitoring import Sample, Samples, Span
+from msgspec.structs import asdict, replace
+
+from moorage_core.contracts.common import VmId
+from moorage_core.contracts.monitoring import Sample, Samples, Span, VmSamples
 
 INTERVAL_S = 10
 _SPANS: dict[Span, tuple[int, int]] = {"hour": (INTERVAL_S, 3600), "day": (300, 86400)}
@@ -58,6 +61,10 @@ class Series:
         recent = (each for each in track.samples if now - track.span_s < each.at <= now)
         samples = sorted(recent, key=lambda each: each.at)  # The clock may have been set back.
         return Samples(now=now, interval_s=track.interval_s, span_s=track.span_s, samples=samples)
+
+    def latest(self, id: VmId, count: int, now: int) -> VmSamples:
+        hour = self.read("hour", now)
+        return VmSamples(id=id, **asdict(replace(hour, samples=hour.samples[-count:])))
 
 
 def _between(first: Reading, last: Reading, memories: list[int]) -> Sample:

@@ -9,20 +9,18 @@ from collections.abc import Iterator
 from moorage_commandd import audit
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory import hosts
-from moorage_commandd.links import Links
+from moorage_commandd.links import Brisk, Links
 from moorage_commandd.looping import repeat
 from moorage_commandd.scheduling.snapshot import read_estate
 from moorage_commandd.tasks.store import system_origin
 from moorage_commandd.upkeep import records
-from moorage_commandd.upkeep.gauges import Gauges, cores_used, interval_s
+from moorage_commandd.upkeep.gauges import Gauges, cores_used, interval_s, read_samples
 from moorage_commandd.upkeep.mover import Mover
 from moorage_commandd.upkeep.records import Policy
 from moorage_commandd.upkeep.vetoes import Vetoes
-from moorage_core.api.host import HostApi
 from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import ClusterId, HostId, VmId
 from moorage_core.contracts.fleet import Host
-from moorage_core.contracts.monitoring import ReadVmSamples
 from moorage_core.contracts.tasks import Task
 from moorage_core.contracts.upkeep import (
     ApplyRecommendation,
@@ -48,7 +46,7 @@ class Distributor:
         self._database = database
         self._links = links
         self._mover = mover
-        self._scale = scale
+        self._within_s = Deadline.POLL.value * scale
         self._gauges: dict[ClusterId, Gauges] = defaultdict(Gauges)
 
     async def show(self, id: ClusterId) -> Balance:
@@ -128,17 +126,11 @@ class Distributor:
     async def _measure(self, host: HostId, policy: Policy) -> dict[VmId, float]:
         present = await records.vms_on(self._database, host)
         cores = {vm.id: 0.0 for vm in present if vm.state in _IDLE}
-        within_s = Deadline.POLL.value * self._scale
-        for vm in (each for each in present if each.state == "running"):
-            try:
-                link, request = self._links.get(host), ReadVmSamples(id=vm.id)
-                samples = await link.call_within(within_s, HostApi.get_vm_samples, request)
-            except MoorageError as error:
-                if error.retryable:
-                    break
-                continue  # It has just left.
-            if (used := cores_used(samples, vm.vcpus, interval_s(policy.settings))) is not None:
-                cores[vm.id] = used
+        running = {vm.id: vm.vcpus for vm in present if vm.state == "running"}
+        samples = await read_samples(Brisk(self._links, host, self._within_s), running)
+        for id, each in samples.items():
+            if (used := cores_used(each, running[id], interval_s(policy.settings))) is not None:
+                cores[id] = used
         return cores
 
     async def _advise(self, estate: Estate, pressure: Pressure, policy: Policy) -> Advice:

@@ -1,16 +1,20 @@
 """A cluster's load over time, from what its VMs take. After a restart it is measured afresh."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import fmean
 
+from moorage_core.api.host import HostApi
+from moorage_core.api.operation import Transport
 from moorage_core.contracts.common import HostId, VmId
-from moorage_core.contracts.monitoring import Samples
+from moorage_core.contracts.monitoring import ReadLatestSamples, ReadVmSamples, Samples
 from moorage_core.contracts.upkeep import BalanceSettings
+from moorage_core.errors import MoorageError, NotFound
 from moorage_core.placement import Estate
 from moorage_core.placement.balancing import Resource, loads
 
 _READINGS_IN_A_WINDOW = 10
 _LEAST_INTERVAL_S, _MOST_INTERVAL_S = 2, 30
+_SAMPLES_A_READING = 4  # They are 10 s apart.
 _INTERVALS_UNTIL_OLD = 3
 _SLACK_S = 10
 
@@ -20,6 +24,28 @@ _Trace = list[tuple[float, float]]
 
 def interval_s(settings: BalanceSettings) -> float:
     return min(_MOST_INTERVAL_S, max(_LEAST_INTERVAL_S, settings.window_s / _READINGS_IN_A_WINDOW))
+
+
+async def read_samples(host: Transport, vms: Collection[VmId]) -> dict[VmId, Samples]:
+    """Of those VMs that the host answers for."""
+    try:
+        latest = await HostApi(host).get_latest_samples(ReadLatestSamples(count=_SAMPLES_A_READING))
+    except NotFound:  # Its release has only the call for one VM.
+        return await _read_each(HostApi(host), vms)
+    except MoorageError:
+        return {}
+    return {each.id: each for each in latest.vms if each.id in vms}
+
+
+async def _read_each(host: HostApi, vms: Collection[VmId]) -> dict[VmId, Samples]:
+    found = {}
+    for id in vms:
+        try:
+            found[id] = await host.get_vm_samples(ReadVmSamples(id=id))
+        except MoorageError as error:
+            if error.retryable:  # Otherwise it has just left.
+                break
+    return found
 
 
 def cores_used(samples: Samples, vcpus: int, over_s: float) -> float | None:
