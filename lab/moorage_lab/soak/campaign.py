@@ -109,6 +109,8 @@ class Campaign:
             writer.wait_until_writing(*lab.hosts, timeout=_PATIENCE_S)
             if violations := writer.violations():
                 raise Failed(f"{writer.name}: {' '.join(each.sentence for each in violations)}")
+        # After a short power cut, the first look can come before the host says it is quarantined.
+        self._until_none("The lab did not recover.", invariants.unhealthy)
         wait_until_guarded(lab)
         self._report.accepted_requests += len(accepted)
         self._report.refused_requests = self._operator.refused
