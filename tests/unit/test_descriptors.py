@@ -222,10 +222,19 @@ def test_a_bad_descriptor_is_refused_with_its_cause(text, cause):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "name"), [("windows-1252", "Büro"), ("GBK", "虚拟机"), ("Shift_JIS", "仮想")]
+    ("encoding", "name"),
+    [
+        ("windows-1252", "Büro"),
+        ("GBK", "虚拟机"),
+        ("Shift_JIS", "仮想"),
+        ("macintosh", "Büro"),
+        ("TIS-620", "เครื่อง"),
+        ("ibm-1363", "가상"),
+    ],
 )
 def test_a_vmx_is_in_the_encoding_that_it_declares(encoding, name):
-    assert vmx(f'.encoding = "{encoding}"\ndisplayName = "{name}"', encoding).name == name
+    codec = {"ibm-1363": "cp949"}.get(encoding, encoding)
+    assert vmx(f'.encoding = "{encoding}"\ndisplayName = "{name}"', codec).name == name
 
 
 def test_a_vmx_has_escapes_and_is_named_by_its_file_if_by_nothing_else():

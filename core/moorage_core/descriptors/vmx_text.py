@@ -12,10 +12,13 @@ _DECLARED = re.compile(rb'(?im)(?:^|\r)[ \t]*\.?encoding[ \t]*=[ \t]*"?([\w.:-]{
 _ENTRY = re.compile(r'([^\s=]++)\s*+=\s*+(?:"(.*?)"\s*+|([^"#]*+))(?:#.*)?')
 _ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})++")
 # Python also has codecs that are no character set, some of them slow.
-_CHARACTER_SETS = r"utf-?8|(us-)?ascii|latin-?1|(cp|iso-?8859|gb|big5|euc|koi8|ks_c).*"
+_CHARACTER_SETS = (
+    r"utf-?8|(us-)?ascii|latin-?1|macintosh|tis-?620|(cp|iso-?8859|gb|big5|euc|koi8|ks_c).*"
+)
 # VMware names Windows' code pages as ICU does.
 _CODE_PAGES = {
     "windows-31j|shift_jis|ibm-943.*": "cp932",
+    "ibm-1363.*": "cp949",
     "ibm-5348.*": "cp1252",
     r"windows-([0-9]+)(-[0-9]{4})?": r"cp\1",
 }

@@ -1,3 +1,4 @@
+import { useRef } from "preact/hooks";
 import { ApiError } from "../../api/problem";
 import { Field, LinesField } from "../../components/Field";
 import type { Value } from "../../components/value";
@@ -29,9 +30,14 @@ interface Props extends Value<string> {
 
 /** Text that is pasted, or read from files. */
 export function PemField(props: Props) {
+  // An earlier render's handler would undo what was typed in the form during the read.
+  const latest = useRef(props);
+  latest.current = props;
+
   async function read(files: File[]) {
     try {
-      props.onChange((await Promise.all(files.map(textOf))).join("\n"));
+      const texts = await Promise.all(files.map(textOf));
+      latest.current.onChange(texts.join("\n"));
     } catch (error) {
       reportFailure("Read the files", error);
     }

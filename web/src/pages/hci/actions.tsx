@@ -112,7 +112,7 @@ function Erased({ disks }: { disks: HciDisk[] }) {
   const hosts = [...new Set(disks.map(({ host }) => host))];
   return (
     <Notice tone="warning" title={`${count(disks.length, "disk")} will be erased`}>
-      <Sentences of={hosts.map((host) => `${host}: ${serialsOf(host).join(", ")}`)} />
+      <Sentences whole of={hosts.map((host) => `${host}: ${serialsOf(host).join(", ")}`)} />
     </Notice>
   );
 }

@@ -120,7 +120,7 @@ export function AuditPage() {
     label: `Matching entries as ${format.toUpperCase()}`,
     icon: Download,
     operation: "export_audit",
-    run: () => download(urlOf("export_audit", { ...filters, format })),
+    run: () => download(urlOf("export_audit", { ...filtersOf(query.value.toString()), format })),
   }));
   const verify: Action = {
     label: "Verify…",

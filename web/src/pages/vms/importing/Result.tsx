@@ -54,7 +54,7 @@ function Machine({ vm, plan }: { vm: PlannedVm; plan: ImportPlan }) {
       />
       {vm.lost.length > 0 && (
         <Notice tone="warning" title="Not carried over">
-          <Sentences of={vm.lost} />
+          <Sentences whole of={vm.lost} />
         </Notice>
       )}
     </div>
