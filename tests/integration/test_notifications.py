@@ -85,7 +85,8 @@ def test_a_dead_host_is_told_once_and_cleared_once_across_a_restart(estate, inbo
     try:
         estate.lab.power_off("host3")
         (mail,) = eventually(mailed, 90)
-        assert mail["Subject"].startswith("[Moorage] Critical: host3 is unreachable")
+        # A subject that just fits a line of its own is folded there, after a space.
+        assert mail["Subject"].lstrip().startswith("[Moorage] Critical: host3 is unreachable")
         assert "What to do: " in mail.get_content()
         cause, *effects = about_host3()
         assert [(a["kind"], a["cause_id"]) for a in effects] == [("quorum.peer", cause["id"])]
