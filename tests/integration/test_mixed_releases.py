@@ -20,8 +20,9 @@ from moorage_lab.tools import Tools
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
 # Move both on at each release.
-PREVIOUS = "9504d36a9276039233584f39fbfe7780d6f57faa"
-ADDED_SINCE = "/usr/lib/python3/dist-packages/moorage_core/api/controller_estates.py"
+PREVIOUS = "4172d41d21e6b0668c832cd9027f400f3f6ba713"
+ADDED_SINCE = "get_latest_samples"
+CORE = "/usr/lib/python3/dist-packages/moorage_core"
 
 
 def with_previous(role, folder):
@@ -43,7 +44,7 @@ def test_a_controller_and_hosts_one_release_apart_work_together(own_lab, tmp_pat
     built = with_previous(older, tmp_path / "previous")
     estate = Estate(lifecycle.up(own_lab("mixed"), hosts=2, built=built, say=print))
     for role, machine in (("host", "host1"), ("controller", "controller")):
-        lacks_it = estate.lab.exec(machine, ["test", "-e", ADDED_SINCE]).returncode != 0
+        lacks_it = estate.lab.exec(machine, ["grep", "-rq", ADDED_SINCE, CORE]).returncode != 0
         assert lacks_it == (role == older)
 
     def boot_of_demo():

@@ -38,7 +38,9 @@ def type_new_password(scope, label, password, again=None):
 @pytest.mark.slow
 def test_a_local_user_runs_a_vm_on_a_host_alone_until_it_is_paired(ui, estate, host3_alone):
     def assert_nothing_of_a_fleet():
-        expect(ui.page.locator("body")).not_to_contain_text(FOR_A_FLEET)
+        """The dock is left out, since it has what earlier tests did on this host."""
+        for role in ("banner", "navigation", "complementary", "main", "menu", "dialog"):
+            expect(ui.page.get_by_role(role).filter(has_text=FOR_A_FLEET)).to_have_count(0)
 
     ui.page.goto(f"{host3_alone}/hosts")
     expect(ui.main).to_contain_text("to the host at")
