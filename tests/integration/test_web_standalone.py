@@ -71,7 +71,7 @@ def test_a_local_user_runs_a_vm_on_a_host_alone_until_it_is_paired(ui, estate, h
     expect(ui.page.get_by_role("menuitem")).to_contain_text(
         ["Create VM", "Add datastore", "Deploy controller"]
     )
-    expect(ui.page.get_by_role("menuitem")).to_have_count(3)
+    expect(ui.page.get_by_role("menuitem")).to_have_count(4)
     ui.page.get_by_role("menuitem", name="Create VM").click()
     ui.field("Name").fill("solo")
     ui.field("Memory").fill("128")
