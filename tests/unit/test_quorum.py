@@ -126,6 +126,18 @@ def test_a_host_that_leaves_its_cluster_returns_to_shadow_but_not_one_that_canno
     assert world.read(watch).mode == "shadow"
 
 
+def test_a_host_that_cannot_store_its_switch_answers_on_and_disarms_when_it_can(tmp_path):
+    world = World(folder := tmp_path / "state")
+    folder.mkdir()
+    watch = world.start()
+    asyncio.run(watch.set_mode(ARM))
+    world.survey = Survey()
+    away = folder.rename(tmp_path / "away")
+    assert world.read(watch).mode == "armed"
+    away.rename(folder)
+    assert world.read(watch).mode == "shadow"
+
+
 def member(name, view, liveness="online"):
     return MemberView(host_id=IDS[name], host=name, liveness=liveness, view=view)
 

@@ -76,8 +76,14 @@ class Watch:
         else:
             self._seen = self._seen.after(survey, self._clock.now())
             if self._switch.armed_in not in (None, survey.cluster_id):
-                await self._switch.move(None, "clusterd, as the host left its cluster")
+                await self._disarm()
         self._announce()
+
+    async def _disarm(self) -> None:
+        try:
+            await self._switch.move(None, "clusterd, as the host left its cluster")
+        except OSError as error:  # The next round tries again.
+            log.warning("The switch stays armed, since its position was not stored: %s", error)
 
     def _view(self) -> HostView:
         view = view_of(self._seen, self._switch.mode, socket.gethostname())
