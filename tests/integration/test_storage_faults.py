@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 from estate import connect, eventually
 from guests import BOOT_ID, SHARED, inside
+from moving import begin, folders, settled, until_it_says
 
 from moorage_cli.images import upload_id_of
 
@@ -76,6 +77,34 @@ def test_a_full_datastore_pauses_its_writer_until_there_is_room(estate, new_vm):
         estate.on("host2", "rm", "/srv/small/filler")
         eventually(lambda: inside(estate, vm, "ls /tmp/done"))
         eventually(lambda: "writer" not in alarms(estate))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("power_cut", [False, True])
+def test_a_move_to_a_datastore_that_is_lost_ends_when_that_is_removed(estate, new_vm, power_cut):
+    mount = "mkdir -p /srv/lost; mount -t tmpfs -o mode=2770,gid=libvirt-qemu none /srv/lost"
+    estate.on("host2", "sh", "-ec", mount)
+    lost = estate.json("datastore", "add", "lost", "--path", "/srv/lost", "--host", "host2")
+    vm = new_vm("mover", "--start")
+    inside(estate, vm, "true")
+    task = begin(estate, vm, "host2", datastore_id=lost["id"], bandwidth_mib=1)
+    until_it_says(estate, task, "Copying the disks")
+    assert "holds disks of mover" in estate.refused("datastore", "remove", "lost", "--yes")
+    if power_cut:
+        estate.lab.power_off("host2")
+        estate.lab.power_on("host2")
+    else:
+        estate.on("host2", "umount", "-l", "/srv/lost")
+        estate.cli("task", "cancel", task["id"])
+        until_it_says(estate, task, "Ending the move")
+    assert not settled(estate)
+
+    eventually(lambda: estate.try_cli("datastore", "remove", "lost", "--yes").returncode == 0)
+    assert estate.finished(task)["error"]
+    eventually(lambda: settled(estate))
+    estate.cli("vm", "start" if power_cut else "reset", "mover")
+    inside(estate, vm, "true")
+    assert folders(estate, vm) == ["shared"]
 
 
 @pytest.mark.slow

@@ -51,9 +51,10 @@ class Transfers:
             return self._means.jobs.start(request.job_id, "move_disks", work)
 
     def _datastores_in_use(self) -> list[tuple[DatastoreId, str]]:
-        """A move can end only while the host has both."""
+        """One that has stayed lets go of its target, which may never come back."""
         moves = self._records.all.values()
-        return [(id, each.name) for each in moves for id in (each.datastore_id, each.target_id)]
+        sources = [(each.datastore_id, each.name) for each in moves]
+        return sources + [(each.target_id, each.name) for each in moves if each.verdict != "stayed"]
 
     async def _move(self, request: MoveDisks, target: Datastore, progress: Progress) -> None:
         means = self._means
@@ -83,6 +84,7 @@ class Transfers:
                     await self._copy(vm, home, folder, request.bandwidth_mib, progress)
                     await self._records.keep(replace(record, verdict="left"))
                 finally:
+                    progress.report(progress.job.percent, "Ending the move on both datastores")
                     await self._finish(record)
 
     async def _copy(
@@ -114,37 +116,55 @@ class Transfers:
         await steps.until_it_works(f"Ending the move of {record.name}", finish)
 
     async def _try_to_finish(self, id: MoveId) -> None:
-        means, record = self._means, self._records.all[id]
-        old, new = map(means.datastores.get, (record.datastore_id, record.target_id))
-        vm_id, folder = record.vm_id, new.layout.vm_folder(record.vm_id)
-        custody = means.staging.custody
-        if not await custody.take_if_ours(vm_id, old):  # A failover has taken it.
-            await NewFolder(new.files, new.layout, vm_id).discard()
-            return await self._records.drop(id)
-        if not await custody.take_if_ours(vm_id, new):
-            await steps.erase_folder(old, vm_id)
-            return await self._records.drop(id)
+        record = self._records.all[id]
+        old = self._means.datastores.get(record.datastore_id)
+        # If it is not ours, a failover has taken it.
+        ours = await self._means.staging.custody.take_if_ours(record.vm_id, old)
         if record.verdict is None:
-            went = await old.libvirt.on_vm(vm_id, partial(_go_one_way, folder), Deadline.LONG)
+            went = ours and await self._went(record, old)
             record = await self._records.keep(replace(record, verdict="left" if went else "stayed"))
-        home = new if record.verdict == "left" else old
-        await home.libvirt.on_vm(vm_id, partial(_live_in, home.layout.vm_folder(vm_id)))
-        if home is new and (is_shared(old) or is_shared(new)):
-            await custody.square_or_fail(vm_id)  # A failover must find it where it writes next.
-        if home is new and record.resume and not means.watch.get(vm_id).snapshots:
-            await home.libvirt.on_vm(vm_id, steps.resume_if_it_was_held, Deadline.LONG)
-        await means.watch.refresh(vm_id)
-        if home is new:
-            kept = record_of(vm := means.watch.get(vm_id), new.layout.host_id)
+        if ours and record.verdict == "left":
+            await self._arrive(record, old)
+        else:
+            if ours:
+                await self._stay(record, old)
+            await self._discard_copy(record)
+        await self._records.drop(id)
+
+    async def _went(self, record: Transfer, old: Datastore) -> bool:
+        folder = self._means.datastores.get(record.target_id).layout.vm_folder(record.vm_id)
+        return await old.libvirt.on_vm(record.vm_id, partial(_go_one_way, folder), Deadline.LONG)
+
+    async def _arrive(self, record: Transfer, old: Datastore) -> None:
+        means, id = self._means, record.vm_id
+        new, custody = means.datastores.get(record.target_id), means.staging.custody
+        if await custody.take_if_ours(id, new):
+            folder = new.layout.vm_folder(id)
+            await new.libvirt.on_vm(id, partial(_live_in, folder))
+            if is_shared(old) or is_shared(new):
+                await custody.square_or_fail(id)  # A failover must find it where it writes next.
+            if record.resume and not means.watch.get(id).snapshots:
+                await new.libvirt.on_vm(id, steps.resume_if_it_was_held, Deadline.LONG)
+            await means.watch.refresh(id)
+            kept = record_of(vm := means.watch.get(id), new.layout.host_id)
             await new.files.run(partial(keep_record, folder, kept))
             await means.firmware.sync(vm)
-        await steps.go_on(home, vm_id, record.resume)
-        await means.watch.refresh(vm_id)
-        if home is new:
-            await steps.erase_folder(old, vm_id)
-        else:
-            await NewFolder(new.files, new.layout, vm_id).discard()
-        return await self._records.drop(id)
+            await steps.go_on(new, id, record.resume)
+            await means.watch.refresh(id)
+        await steps.erase_folder(old, id)
+
+    async def _stay(self, record: Transfer, old: Datastore) -> None:
+        id = record.vm_id
+        await old.libvirt.on_vm(id, partial(_live_in, old.layout.vm_folder(id)))
+        await self._means.watch.refresh(id)
+        await steps.go_on(old, id, record.resume)
+        await self._means.watch.refresh(id)
+
+    async def _discard_copy(self, record: Transfer) -> None:
+        """On a datastore that was removed meanwhile, the copy is left as an orphan."""
+        for target in self._means.datastores:
+            if target.attachment.id == record.target_id:
+                await NewFolder(target.files, target.layout, record.vm_id).discard()
 
 
 def _mirror(disks: dict[str, Path], folder: Path, bytes_per_s: int, domain: Domain) -> None:
