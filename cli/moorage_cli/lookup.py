@@ -13,7 +13,15 @@ from msgspec.structs import replace
 from moorage_cli.calls import with_api
 from moorage_cli.far_estate import FAR
 from moorage_core.api.controller import ControllerApi
-from moorage_core.contracts.common import ClusterId, DatastoreId, HostId, ImageId, Nothing, VmId
+from moorage_core.contracts.common import (
+    MAX_LABEL,
+    ClusterId,
+    DatastoreId,
+    HostId,
+    ImageId,
+    Nothing,
+    VmId,
+)
 from moorage_core.contracts.fleet import (
     Cluster,
     Datastore,
@@ -80,7 +88,7 @@ def _as_name(typed: str) -> str | None:
     with suppress(ValueError):
         UUID(typed)
         return None
-    return typed if typed.isprintable() and len(typed) <= 128 else None
+    return typed if typed.isprintable() and len(typed) <= MAX_LABEL else None
 
 
 async def find_host(api: ControllerApi, typed: str) -> Host:

@@ -29,6 +29,7 @@ VmId = NewType("VmId", UUID)
 MIB = 1024 * 1024
 MAX_DISK_MIB = 64 * MIB
 MAX_IMAGE_BYTES = 2 * MIB * MIB
+MAX_LABEL = 128
 MAX_NOTES = 4000
 
 # A description completes the sentence "<field> must be ...", in errors as in the API document.
@@ -36,9 +37,9 @@ NO_CONTROLS = r"^(?![\s\S]*[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff])"
 Label = Annotated[
     str,
     Meta(
-        max_length=128,
+        max_length=MAX_LABEL,
         pattern=NO_CONTROLS + r"\S([\s\S]*\S)?$",
-        description="1 to 128 characters on one line, with no space at either end",
+        description=f"1 to {MAX_LABEL} characters on one line, with no space at either end",
     ),
 ]
 Text = Annotated[
