@@ -21,6 +21,19 @@ def test_a_wake_during_the_work_brings_another_round() -> None:
     assert rounds == 2
 
 
+@pytest.mark.parametrize(("pause_first", "rounds"), [(False, 1), (True, 0)])
+def test_the_first_round_can_wait_for_a_pause(pause_first: bool, rounds: int) -> None:
+    done = []
+
+    async def work() -> None:
+        done.append(True)
+
+    repeating = repeat("Not done", work, 60, pause_first=pause_first)
+    asyncio.run(until_one_ends(repeating, asyncio.sleep(0.01)))
+
+    assert len(done) == rounds
+
+
 def test_a_failure_is_logged_once_for_as_long_as_it_lasts(
     caplog: pytest.LogCaptureFixture,
 ) -> None:

@@ -59,11 +59,18 @@ async def repeat(
     work: Callable[[], Awaitable[object]],
     pause_s: float,
     woken: asyncio.Event | None = None,
+    *,
+    pause_first: bool = False,
 ) -> NoReturn:
-    """A `Loop` with the same pause after each round. The first round begins at once."""
+    """A `Loop` with the same pause after each round.
+
+    `pause_first` is for work that would misjudge hosts which have not been polled yet.
+    """
 
     async def paced() -> float:
         await work()
         return pause_s
 
+    if pause_first:
+        await asyncio.sleep(pause_s)
     await Loop(subject, paced, retry_s=pause_s, woken=woken).run()

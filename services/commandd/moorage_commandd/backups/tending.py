@@ -1,6 +1,5 @@
 """Scans, prunes and checks a repository."""
 
-import asyncio
 import logging
 import time
 from collections import defaultdict
@@ -173,8 +172,7 @@ async def keep_scanning(works: Works) -> NoReturn:
                 tried[each.id] = time.monotonic()
                 await scan_quietly(works, each.id)
 
-    await asyncio.sleep(_LOOK_S)
-    await repeat("Backup repositories were not read", scan_those_due, _LOOK_S)
+    await repeat("Backup repositories were not read", scan_those_due, _LOOK_S, pause_first=True)
 
 
 @asynccontextmanager

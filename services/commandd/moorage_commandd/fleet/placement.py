@@ -1,6 +1,5 @@
 """Raises an alarm for each affinity rule that no host can satisfy."""
 
-import asyncio
 from typing import Any, NoReturn
 
 from moorage_commandd.database import Queries
@@ -20,8 +19,7 @@ class PlacementHealth:
         self._queries = queries
 
     async def keep_watch(self) -> NoReturn:
-        await asyncio.sleep(_LOOK_S)  # Until the hosts have reported.
-        await repeat("The rules were not checked", self._look, _LOOK_S)
+        await repeat("The rules were not checked", self._look, _LOOK_S, pause_first=True)
 
     async def _look(self) -> None:
         sql = "SELECT id, name FROM clusters WHERE id IN (SELECT cluster_id FROM affinity_rules)"

@@ -82,5 +82,4 @@ async def _keep_watch(database: Queries, centre: Centre, networks: NetworkWatch)
         sampled = minute
 
     networks.visit()
-    await asyncio.sleep(_LOOK_S)  # Until the hosts have reported.
-    await repeat("Alarms were not looked for", look, _LOOK_S)
+    await repeat("Alarms were not looked for", look, _LOOK_S, pause_first=True)

@@ -87,8 +87,7 @@ class Distributor:
         raise Conflict(" ".join(["That move is not recommended now.", *now.waiting]))
 
     async def keep_balancing(self) -> None:
-        await asyncio.sleep(_TICK_S)  # Until the reports of the last run are marked stale.
-        await repeat("No cluster was balanced", self._pass_all, _TICK_S)
+        await repeat("No cluster was balanced", self._pass_all, _TICK_S, pause_first=True)
 
     async def _pass_all(self) -> None:
         policies = await records.active_policies(self._database)

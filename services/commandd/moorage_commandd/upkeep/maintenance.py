@@ -108,8 +108,12 @@ class Caretaking:
 
     async def keep_empty(self) -> None:
         """A host starts some VMs by itself, as when it boots."""
-        await asyncio.sleep(POLL_INTERVAL_S)  # Until the hosts have their links.
-        await repeat("Hosts in maintenance were not checked", self._empty_again, POLL_INTERVAL_S)
+        await repeat(
+            "Hosts in maintenance were not checked",
+            self._empty_again,
+            POLL_INTERVAL_S,
+            pause_first=True,
+        )
 
     async def _empty_again(self) -> None:
         for id in await records.occupied_in_maintenance(self._database):
