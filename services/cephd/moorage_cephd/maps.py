@@ -12,6 +12,7 @@ Json = dict[str, Any]
 Shape = Literal["hosts", "pair", "sites"]
 
 RULES: dict[Shape, int] = {"hosts": 0, "pair": 1, "sites": 2}
+# Stretch mode takes replicated pools only, and itself sets each to four copies.
 COPIES: dict[Shape, int] = {"hosts": 3, "pair": 4, "sites": 4}
 WEIGHT_OF_A_TIB = 0x10000
 

@@ -16,6 +16,7 @@ from moorage_core.contracts.common import DatastoreId, HostId
 from moorage_core.errors import Conflict
 from moorage_core.state import StateFile, write_atomically
 
+# QEMU can read no keyring. libvirt hands it the key to the disks, and no other.
 _READERS = {"disks": "moorage-hostd", "folders": "moorage-poolfs", "leases": "moorage-leased"}
 
 

@@ -32,6 +32,7 @@ def locking_in(mountstats: str, folder: Path, recovers_lost_locks: bool) -> tupl
         return "none", 0
     if version[1] == "3":
         return "permanent", 0
+    # The server chooses it. Linux's default is 90 s.
     lease = re.search(r"lease_time=(\d+)", about)
     expires = version[1] != "4.0" and not recovers_lost_locks
     return "unproven" if expires else "none", int(lease[1]) if lease else 0
@@ -43,6 +44,7 @@ def lock(descriptor: int) -> None:
 
 
 def is_locked(path: Path) -> bool:
+    """A Linux server keeps a lapsed client's locks until one is contested, as this test does."""
     descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         found = fcntl.fcntl(descriptor, fcntl.F_OFD_GETLK, _EXCLUSIVE)

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 _DIGITS = 20
 _FENCE_S = 20 * 365 * 24 * 3600.0
-"""Ceph's clock has 32 bits, and an expiry must not overflow it."""
+"""With no expiry given, a fence lifts after an hour. This one must fit Ceph's clock of 32 bits."""
 _DRAIN_LOOK_S = 0.2
 
 

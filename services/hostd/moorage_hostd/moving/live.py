@@ -26,7 +26,7 @@ from moorage_hostd.moving.channel import Channel
 from moorage_hostd.moving.pace import FIRST_PAUSE_MS, Pace
 
 CHANNELS = 2
-# Never post-copy, in which a lost link loses the VM.
+# Never post-copy: neither host has the whole VM, so a lost link stalls it and a lost host ends it.
 FLAGS = (
     libvirt.VIR_MIGRATE_LIVE
     | libvirt.VIR_MIGRATE_PAUSED
@@ -52,6 +52,7 @@ class Copy:
     pooled: bool = False
 
     def run(self, tunnel: str, domain: Domain) -> None:
+        # The tunnel encrypts only libvirt's calls. Memory and disks go by QEMU's own connections.
         flags = FLAGS | (libvirt.VIR_MIGRATE_TLS if self.request.encrypt else 0)
         host = f"[{self.address}]" if ":" in self.address else self.address
         options: dict[str, Any] = {
