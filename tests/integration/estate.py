@@ -188,6 +188,9 @@ class Estate:
             for link in list(machine.state.cut):
                 self.lab.heal(name, link)
             self.lab.power_on(name)
+        # After a quick reboot, the controller's last report still says that a host is online.
+        for name in self.lab.hosts:
+            self.lab.wait_until_answering(name)
         self.wait_until_healthy()
 
     def end_maintenance(self):

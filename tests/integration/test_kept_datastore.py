@@ -6,7 +6,7 @@ import pytest
 from estate import eventually
 
 LOCAL = "/var/lib/moorage/datastores/local"
-SERVICES = ["moorage-hostd", "libvirtd"]
+SERVICES = ["moorage-hostd", "moorage-leased", "libvirtd"]
 
 
 def restart_hostd(estate):
@@ -14,10 +14,13 @@ def restart_hostd(estate):
 
 
 def reinstall(estate):
-    """Erases the host's id, its list of datastores and libvirt's definitions."""
+    """Erases the host's id, its datastores, its leases and libvirt's definitions, and reboots."""
     estate.on("host3", "systemctl", "stop", *SERVICES)
-    estate.on("host3", "sh", "-c", "rm -r /var/lib/moorage/hostd /etc/libvirt/qemu/*.xml")
-    estate.on("host3", "systemctl", "start", *SERVICES)
+    erased = "/var/lib/moorage/hostd /var/lib/moorage/leased /etc/libvirt/qemu/*.xml"
+    estate.on("host3", "sh", "-c", f"rm -r {erased}")
+    estate.lab.power_off("host3")
+    estate.lab.power_on("host3")
+    estate.lab.wait_until_answering("host3")
 
 
 def kept_files(estate):
