@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from moorage_core.contracts.descriptors import SourceDisk, SourceFile
 from moorage_core.descriptors.ovf_properties import resolve
 from moorage_core.descriptors.ovf_tree import Element
-from moorage_core.descriptors.values import MAX_NAME, number, quoted, size_in_bytes
+from moorage_core.descriptors.values import check_name, number, quoted, size_in_bytes
 from moorage_core.errors import Invalid
 
 MAX_FILES = 4096
@@ -91,8 +91,7 @@ def _reference(resource: str) -> tuple[str, str]:
 
 def _file(file: Element) -> SourceFile:
     href = quoted(file["href"])
-    if len(file["href"]) > MAX_NAME:
-        raise Invalid(f"The name of the file {href} has more than {MAX_NAME:,} characters.")
+    check_name(file["href"])
     path = PurePosixPath(unquote(file["href"]).replace("\\", "/"))
     outside = path.is_absolute() or ".." in path.parts or re.match(r"(?i)\w+:/|file:", str(path))
     if outside or not path.parts or "\0" in str(path):

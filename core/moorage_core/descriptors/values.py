@@ -67,10 +67,14 @@ def position(text: str) -> int:
     return int(text) if re.fullmatch("[0-9]{1,9}", text) else 10**9
 
 
+def check_name(text: str, what: str = "The name of the file") -> None:
+    if len(text) > MAX_NAME:
+        raise Invalid(f"{what} {quoted(text)} has more than {MAX_NAME:,} characters.")
+
+
 def display_name(text: str) -> str:
     """vSphere stores `%`, `/` and `\\` escaped in every name, and nothing else."""
-    if len(text) > MAX_NAME:
-        raise Invalid(f"The name {quoted(text)} has more than {MAX_NAME:,} characters.")
+    check_name(text, "The name")
     return re.sub("(?i)%(25|2f|5c)", lambda found: unquote(found[0]), " ".join(text.split()))
 
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from moorage_core.contracts.common import MIB
 from moorage_core.contracts.imports import MAX_MEMBERS
-from moorage_core.descriptors.values import MAX_NAME, quoted
+from moorage_core.descriptors.values import check_name, quoted
 from moorage_core.errors import Conflict, Invalid, NotFound, TooLarge
 
 _CHUNK_BYTES = 4 * MIB
@@ -142,8 +142,7 @@ class _Spellings:
 
 def inside(name: str, beside: str = "") -> str:
     """The plain form of a name that is relative to the file `beside`."""
-    if len(name) > MAX_NAME:
-        raise Invalid(f"The name of the file {quoted(name)} has more than {MAX_NAME:,} characters.")
+    check_name(name)
     relative = name.replace("\\", "/")
     if relative.startswith("/") or relative[1:3] == ":/" or ".." in relative.split("/"):
         raise Invalid(f"{beside or 'The package'} names {name}, which is outside the package.")
