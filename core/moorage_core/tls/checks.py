@@ -22,10 +22,15 @@ _CURVES = {"secp256r1": "P-256", "secp384r1": "P-384"}
 
 def find_leaf(certificates: Sequence[x509.Certificate]) -> x509.Certificate:
     """The one that issued none of the others, and of several such the one that lasts longest."""
+    issuers = [(each, each.issuer) for each in certificates]  # Each use parses a name anew.
+
+    def has_issued(one: x509.Certificate) -> bool:
+        return one.subject in [issuer for other, issuer in issuers if other != one]
+
     return min(
         certificates,
         key=lambda one: (
-            any(other.issuer == one.subject for other in certificates if other != one),
+            has_issued(one),
             _is_authority(one),
             -one.not_valid_after_utc.timestamp(),
         ),
@@ -37,8 +42,10 @@ def build_chain(
 ) -> list[x509.Certificate]:
     """From the leaf up, as far as issuers were given. The others are left out."""
     chain = [leaf]
+    subjects = [(each, each.subject) for each in certificates]
     while not _signed(chain[-1], chain[-1]):
-        named = [c for c in certificates if c.subject == chain[-1].issuer and c not in chain]
+        issuer = chain[-1].issuer
+        named = [each for each, subject in subjects if subject == issuer and each not in chain]
         if not named:
             break
         chain.append(max(named, key=lambda c: (_signed(chain[-1], c), c.not_valid_after_utc)))

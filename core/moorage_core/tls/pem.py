@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -13,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 from cryptography.hazmat.primitives.serialization import pkcs7
 
 from moorage_core.errors import Invalid
+from moorage_core.tls.key_costs import check_rounds, validated
 
 MAX_BLOCKS = 20
 # Loading an RSA key tests its primes, in time that grows with the cube of their size.
@@ -112,11 +114,18 @@ def _key(label: str, body: str, passphrase: str | None) -> PrivateKeyTypes:
         raise Invalid("The private key is larger than RSA of 8192 bits, which is the limit.")
     lines = textwrap.wrap(digits, 64)
     pem = "\n".join([f"-----BEGIN {label}-----", *head, *lines, f"-----END {label}-----", ""])
+    load = partial(
+        serialization.load_pem_private_key, pem.encode(), unsafe_skip_rsa_key_validation=True
+    )
     if not (cipher or label.startswith("ENCRYPTED")):
-        return serialization.load_pem_private_key(pem.encode(), None)
+        return validated(load(None))
     if not passphrase:
         raise Invalid("The private key is encrypted. Give its `passphrase`.")
+    if label.startswith("ENCRYPTED"):
+        if cipher:  # The outer cipher would hide the inner one's rounds.
+            raise Invalid("The private key is encrypted twice. Decrypt it with `openssl pkey`.")
+        check_rounds(base64.b64decode(digits, validate=True))
     try:
-        return serialization.load_pem_private_key(pem.encode(), passphrase.encode())
+        return validated(load(passphrase.encode()))
     except (ValueError, TypeError):
         raise Invalid("The `passphrase` does not open the private key.") from None
