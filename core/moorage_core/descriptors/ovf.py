@@ -14,6 +14,7 @@ from moorage_core.descriptors.values import quoted, switch
 from moorage_core.errors import Invalid
 
 MAX_VMS = 64
+_MAX_DISKS_IN_ALL = 2048
 _COLLECTION = "virtualsystemcollection"
 _LOST_SECTIONS = {
     "startupsection": "The package's order of starting its VMs is not kept.",
@@ -38,10 +39,15 @@ def read_ovf(content: bytes, wanted: str | None) -> Descriptor:
         raise Invalid(f"It describes more than {MAX_VMS} VMs, or collections of them.")
     if not systems:
         raise Invalid("It describes no VM: it has no VirtualSystem.")
+    vms: list[SourceVm] = []
+    for vm in _vms(envelope, files, [], [], chosen):
+        vms.append(vm)
+        if sum(len(each.disks) for each in vms) > _MAX_DISKS_IN_ALL:
+            raise Invalid(f"Its VMs have more than {_MAX_DISKS_IN_ALL:,} disks between them.")
     licences = (each.text for owner in contents for each in owner.all("eulasection", "license"))
     return Descriptor(
         kind="ovf",
-        vms=_told_apart(list(_vms(envelope, files, [], [], chosen))),
+        vms=_told_apart(vms),
         configurations=[
             Configuration(
                 id=each["id"], label=each.text_of("label"), description=each.text_of("description")

@@ -52,7 +52,7 @@ class Files:
         what = f"The capacity of the disk {name}"
         capacity: int | None = None
         problem: str | None
-        if given := resolve(disk["capacity"], values).strip():
+        if given := resolve(disk["capacity"], values):
             capacity = size_in_bytes(given, disk["capacityallocationunits"] or "byte", what)
         elif disk["size"]:  # oVirt's.
             capacity = size_in_bytes(disk["size"], "GiB", what)

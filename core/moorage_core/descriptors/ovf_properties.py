@@ -27,9 +27,11 @@ def properties_of(
     found = {each.key: each for each in inherited}
     values = {each.key: each.value for each in inherited}
     for section in (*content.all("productsection"), *content.all("propertysection")):
-        for each in section.all("property"):
-            if each["key"] and applies(each, configuration):
-                key = ".".join(filter(None, (section["class"], each["key"], section["instance"])))
+        # The last of a key counts, so a long class is not joined to it again for each repeat.
+        last = {e["key"]: e for e in section.all("property") if applies(e, configuration)}
+        for own, each in last.items():
+            if own:
+                key = ".".join(filter(None, (section["class"], own, section["instance"])))
                 found[key] = _property(key, each, values, configuration)
                 if len(found) > MAX_PROPERTIES:
                     raise Invalid(f"A VM has more than {MAX_PROPERTIES:,} properties.")

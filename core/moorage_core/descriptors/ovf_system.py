@@ -43,7 +43,7 @@ def read_system(
     tpm = ovf_devices.has_tpm(items) or virtualbox.has_tpm
     guest_os, windows = _operating_system(system)
     boot_disks = (each for each in system.all("bootordersection") if each["type"] == "disk")
-    values = {each.key: each.value for each in properties}
+    values = {each.key: each.value.strip() for each in properties}
     disks = ovf_devices.disks_of(
         items, files, values, next((each["instanceid"] for each in boot_disks), "")
     )

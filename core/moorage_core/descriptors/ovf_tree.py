@@ -4,12 +4,15 @@ Exporters disagree on namespaces, prefixes and case (`InstanceID`, `InstanceId`)
 a section by `xsi:type` where later versions have an element for it.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from lxml import etree
 
+from moorage_core.descriptors.values import MAX_NAME
+from moorage_core.descriptors.vmx_text import codec_named
 from moorage_core.errors import Invalid
 
 MAX_ATTRIBUTE = 4096
@@ -23,6 +26,12 @@ MAX_ATTRIBUTES = 256
 _CROWDED_TAG = re.compile(
     rb"""<(?!!)(?:[^<>"']*+(?:"[^"<]*+"|'[^'<]*+')){%d}""" % (MAX_ATTRIBUTES + 1)
 )
+# lxml spells a namespace out in the name of each tag and attribute that is in it.
+_LONG_NAMESPACE = re.compile(
+    rb"""\sxmlns[^\s=]*+\s*+=\s*+(?:"[^"<]{%d}|'[^'<]{%d})""" % (MAX_NAME + 1, MAX_NAME + 1)
+)
+_DECLARATION = re.compile(r"\A\s*+<\?xml\s[^>]*+>")
+_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]*?encoding\s*+=\s*+["']([\w.:-]{1,40})""")
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
@@ -67,15 +76,18 @@ class Element:
 
 
 def parse_envelope(content: bytes) -> Element:
+    content = _in_utf8(content)
     if content.count(b"<") > MAX_TAGS:
         raise Invalid(f"It has more than {MAX_TAGS:,} tags.")
     if _CROWDED_TAG.search(content):
         raise Invalid(f"It has a tag with more than {MAX_ATTRIBUTES} attributes.")
+    if _LONG_NAMESPACE.search(content):
+        raise Invalid(f"It has a namespace of more than {MAX_NAME:,} characters.")
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
     try:
-        root = etree.fromstring(content.lstrip(), parser)
+        root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         raise Invalid(f"It is not well-formed XML: {' '.join(error.msg.split())}.") from None
     if root.getroottree().docinfo.doctype:
@@ -84,6 +96,19 @@ def parse_envelope(content: bytes) -> Element:
     if envelope.kind != "envelope":
         raise Invalid("It is XML, but its root is not an OVF Envelope.")
     return envelope
+
+
+def _in_utf8(content: bytes) -> bytes:
+    """The limits are checked on bytes, and another encoding would hide the markup from them."""
+    declared = _ENCODING.match(content)
+    # XML's first bytes tell UTF-8, 16 and 32 apart just as JSON's do.
+    codec = codec_named(declared[1].decode().lower()) if declared else json.detect_encoding(content)
+    try:
+        text = content.decode(codec)
+    except UnicodeError as error:
+        raise Invalid(f"It is not well-formed XML: {error}.") from None
+    # After a space, libxml2 neither guesses an encoding nor takes a declaration of one.
+    return b" " + _DECLARATION.sub("", text).encode()
 
 
 def applies(element: Element, configuration: str | None) -> bool:
