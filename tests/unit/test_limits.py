@@ -40,6 +40,7 @@ from moorage_core.contracts.imports import (
     ImportChoices,
     PackageSource,
     PackageSurvey,
+    PropertyChoice,
     SentDescriptor,
     SentFile,
 )
@@ -49,7 +50,7 @@ from moorage_core.errors import Conflict, Invalid, MoorageError, error_from_code
 from moorage_core.firewall_rules import checked_rules
 from moorage_core.http import server
 from moorage_core.image_check import check_image
-from moorage_core.packages.files import Folder, Member, read_archive
+from moorage_core.packages.files import Files, Folder, Member, read_archive
 from moorage_core.packages.manifest import read_manifest
 from moorage_core.packages.package import Package, survey_upload
 from moorage_core.packages.planning import plan_import
@@ -104,8 +105,8 @@ def filled(size, head, unit, tail=b""):
     return head + (unit * (room // len(unit))).ljust(room) + tail
 
 
-def planned(survey):
-    plan, _ = plan_import(survey, ImportChoices(keep_macs=False))
+def planned(survey, **choices):
+    plan, _ = plan_import(survey, ImportChoices(keep_macs=False, **choices))
     msgspec.json.encode(plan)
     if plan.problems:
         raise Conflict(" ".join(plan.problems[:3]))
@@ -210,6 +211,42 @@ def ovf_attributes(count):
     described(with_vm(hardware=tag * 500))
 
 
+@limit(256, "more than 256 attributes")
+def ovf_attributes_in_utf16(count):
+    """One byte of the letter is a `>`."""
+    tag = f"<Config {' '.join(f'举{n}={chr(34) * 2}' for n in range(count))}/>"
+    described(with_vm(hardware=tag).decode().encode("utf-16"))
+
+
+@limit(1024, "namespace of more than 1,024 characters")
+def namespace_characters(size):
+    described(with_vm(hardware="<rasd:a/>" * 10_000).replace(b"urn:rasd", b"u" * size))
+
+
+@limit(2048, "more than 2,048 disks")
+def disks_of_all_vms(count):
+    section = (
+        f'<ProductSection><Property ovf:key="k" ovf:value="{" " * 250_000}1"/></ProductSection>'
+    )
+    disk = item(17, HostResource="d0")
+    two = (system(f"vm{n}", (), hardware=disk * n) for n in (1000, count - 1000))
+    read_descriptor(ovf([("d", "${k}")], section, *two), "a.ovf")
+
+
+@limit(2000, "more than 2000 hardware items")
+def hardware_items(count):
+    described(with_vm(hardware="<Item/>" * (count - 5)))
+
+
+@limit(4 * MIB, "more than 4 MiB of property values", step=128)
+def property_values_of_all_vms(size):
+    each = "".join(f'<Property ovf:key="{key}" ovf:userConfigurable="true"/>' for key in "ab")
+    all_vms = (system(f"vm{n}") for n in range(64))
+    content = ovf([("d", MIB)], f"<ProductSection>{each}</ProductSection>", *all_vms)
+    given = [PropertyChoice(key=key, value="&" * (size // 128)) for key in "ab"]
+    planned(PackageSurvey(descriptor=read_descriptor(content, "a.ovf")), properties=given)
+
+
 @limit(64, "more than 64 VMs")
 def vms(count):
     described(ovf([("d.vmdk", MIB)] * 16, *(system(f"vm{n}", range(16)) for n in range(count))))
@@ -295,6 +332,11 @@ def shared_archive_headers(count):
     archived({}, 500, {f"k{n}": "v" for n in range(count)})
 
 
+@limit(4096, "global header of more than 4,096 characters")
+def shared_archive_header_characters(size):
+    archived({}, 100, {"k": "v" * (size - 1)})
+
+
 def listed(content):
     read_manifest(Member.at(write_all(Path.cwd(), {"a.mf": content}) / "a.mf", "a.mf"))
 
@@ -335,6 +377,21 @@ def snapshots(count):
     opened("0.vmdk", chain | {"f": bytes(512)})
 
 
+@limit(65_536, "more than 65,536 times")
+def references_to_files(count):
+    files = Files([Member("f", Path(), 0)])
+    for _ in range(count):
+        files.get("f")
+
+
+@limit(8, "more than 8 MiB of file names and VMDK descriptors")
+def disks_on_one_large_parent(count):
+    flat, names = 'RW 1 FLAT "f"', [f"{n}.vmdk" for n in range(count)]
+    files = dict.fromkeys(names, extent_list(flat, parent=("b.vmdk", "aaaaaaaa")))
+    files |= {"b.vmdk": extent_list(flat).ljust(MIB - 1000, b"#"), "f": bytes(512)}
+    opened("a.ovf", files | {"a.ovf": ovf([(each, MIB) for each in names])}).survey()
+
+
 @limit(64 * TIB, "the limit is 64 TiB")
 def qcow2_disk_bytes(size):
     check_image(struct.pack(">4sI16xQ", b"QFI\xfb", 3, size).ljust(512, b"\0"), 512, "qcow2")
@@ -355,6 +412,48 @@ def unpacked_bytes(size):
 @limit(20, "more than 20 PEM blocks")
 def pem_blocks(count):
     read_pem((issue("Root").pem + "-----BEGI " * 550) * count)
+
+
+def der(tag, *parts):
+    content = b"".join(parts)
+    return bytes([tag, 0x82]) + len(content).to_bytes(2) + content
+
+
+def sequence(*parts):
+    """Text is an object identifier in hex."""
+    forms = {
+        bytes: bytes,
+        str: lambda digits: der(6, bytes.fromhex(digits)),
+        int: lambda number: der(2, number.to_bytes(number.bit_length() // 8 + 1)),
+    }
+    return der(0x30, *(forms[type(each)](each) for each in parts))
+
+
+def with_key(kind, content):
+    key = f"-----BEGIN {kind} PRIVATE KEY-----{base64.b64encode(content).decode()}-----END"
+    read_pem(issue("Root").pem + key, "sesame")
+
+
+def encrypted(scheme, *costs, in_pbes2=True):
+    algorithm = sequence(scheme, sequence(der(4, bytes(8)), *costs))
+    if in_pbes2:
+        aes = sequence("60864801650304012a", der(4, bytes(16)))
+        algorithm = sequence("2a864886f70d01050d", sequence(algorithm, aes))
+    with_key("ENCRYPTED", sequence(algorithm, der(4, bytes(64))))
+
+
+@limit(125, "more than 2,000,000 rounds")
+def scrypt_lanes(count):
+    try:
+        encrypted("2b06010401da47040b", 128, 125, count)
+    except Invalid as error:
+        if "does not open" not in str(error):
+            raise
+
+
+def rsa_key(p, q, *others):
+    more = [sequence(*(sequence(each, 1, 1) for each in others))] if others else []
+    with_key("RSA", sequence(len(more), 2**2047 + 1, 65537, 3, p, q, 1, 1, 1, *more))
 
 
 @limit(16, "at most 16 signatures")
@@ -431,6 +530,22 @@ def one_controller():
     return vmx("d", scsi="a" * MIB) + drives.encode()
 
 
+def chained_headers():
+    shared = tarfile.TarInfo.create_pax_global_header({f"{n:x}": "" for n in range(20_000)})
+    member = tarfile.TarInfo("é").tobuf()
+    Path("a").write_bytes(shared + member[:-512] * 200 + member)
+    read_archive(Member.at(Path("a"), "a"))
+
+
+def marked_names():
+    """Each letter is two combining marks, which sort apart."""
+    names = [SentFile(name="\u0f73" * 1000 + str(n), size_bytes=1) for n in range(300)]
+    source = PackageSource(path="a.ovf", files=[SentFile(name="a.ovf", size_bytes=1), *names])
+    sent = SentDescriptor(name="a.ovf", data=ovf([("\u0f73" * 1024, MIB)] * 300))
+    planned(survey_upload(source, sent))
+
+
+MERSENNE_PRIME = 2**19937 - 1
 REFUSED = {
     "nested arrays": (lambda: posted(b'{"a":' + b"[" * (MIB - 5)), "nested too deeply"),
     "nested objects": (lambda: posted(b'{"a":' * (MIB // 5)), "nested too deeply"),
@@ -453,6 +568,20 @@ REFUSED = {
         "1,024 characters",
     ),
     "a large key": (lambda: read_pem(key_block(90_000)), "8192 bits"),
+    "a large prime": (lambda: rsa_key(MERSENNE_PRIME, 3), "larger primes"),
+    "a large third prime": (lambda: rsa_key(3, 5, MERSENNE_PRIME), "larger primes"),
+    "rounds of PBKDF2": (lambda: encrypted("2a864886f70d01050c", 2**31 - 1), "2,000,000 rounds"),
+    "rounds of PKCS #12": (
+        lambda: encrypted("2a864886f70d010c0103", 2**31 - 1, in_pbes2=False),
+        "2,000,000 rounds",
+    ),
+    "a key of open length": (lambda: with_key("ENCRYPTED", b"\x30\x80" + bytes(9)), "damaged"),
+    "markup in UTF-7": (
+        lambda: described(b'<?xml version="1.0" encoding="UTF-7"?>' + with_vm(inside="+ADw-a/>")),
+        "'utf-7'",
+    ),
+    "chained headers": (chained_headers, "more than 64 extended headers"),
+    "names of combining marks": (marked_names, "lacks"),
     "a large estate file": (lambda: compose(b"0," * MIB), "larger than 1 MiB"),
     "a large answer file": (lambda: parse_answers(b"#" * 65537), "larger than 64 KiB"),
     "a nested answer file": (lambda: parse_answers(b"a=" + b"[" * 65000), "nest"),

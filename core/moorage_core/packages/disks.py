@@ -29,6 +29,7 @@ SUFFIXES: dict[str, DiskFormat] = {
 
 _NO_PARENT = "ffffffff"
 _SPARSE = b"KDMV"
+_USUAL_DESCRIPTOR_BYTES = 20 * SECTOR
 # From VMware's Virtual Disk Format: capacity, and the descriptor's offset and size, in sectors.
 _SPARSE_HEADER = struct.Struct("<12xQ8xQQ")
 _SETTING = re.compile(r'^[ \t]*(\w+)[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
@@ -102,10 +103,14 @@ def _plain(member: Member, head: bytes, format: Literal["raw", "qcow2"]) -> Imag
 
 
 def _vmdk(member: Member, files: Files, snapshots: int, most_extents: int) -> Image:
-    sectors, content = _sparse_header(member) or (0, member.read(0, MIB + 1))
-    if len(content) > MIB:
+    sectors, at, length = _sparse_header(member) or (0, 0, member.size)
+    if length > MIB:
         raise TooLarge(f"{member.name} is larger than 1 MiB, the limit for a VMDK descriptor.")
+    content = member.read(at, min(length, _USUAL_DESCRIPTOR_BYTES))
+    if b"\0" not in content:  # What follows one is padding.
+        content = member.read(at, length)
     content = content.partition(b"\0")[0]
+    files.count_text(len(content))
     with _about(member):
         # Nobody can mend one that lies inside its disk, and its extent's name is never used.
         text = Charset(content, "encoding").decode(content, "replace" if sectors else "strict")
@@ -136,14 +141,15 @@ def _vmdk(member: Member, files: Files, snapshots: int, most_extents: int) -> Im
     return replace(image, parent=parent)
 
 
-def _sparse_header(member: Member) -> tuple[int, bytes] | None:
+def _sparse_header(member: Member) -> tuple[int, int, int] | None:
+    """The disk's sectors, and its descriptor's offset and length in bytes."""
     head = member.read(0, SECTOR).ljust(SECTOR, b"\0")
     if not head.startswith(_SPARSE):
         return None
     sectors, at, length = _SPARSE_HEADER.unpack_from(head)
     if not sectors:  # QEMU would then open whatever its descriptor names.
         raise Invalid(f"{member.name} holds no disk, and names extents outside itself.")
-    return sectors, member.read(at * SECTOR, min(length * SECTOR, MIB))
+    return sectors, at * SECTOR, min(length * SECTOR, MIB)
 
 
 def _extent(line: str, descriptor: Member, files: Files) -> Extent:

@@ -21,6 +21,10 @@ _CHUNK_BYTES = 4 * MIB
 _MAX_IN_A_FOLDER = 100_000
 _MAX_HEADER_BYTES = 8 * MIB
 _MAX_PAX_FIELDS = 64
+_MAX_SHARED_CHARACTERS = 4096
+_MAX_LOOKUPS, _MAX_TEXT = 65_536, 8 * MIB
+# More in a row than any language needs, by Unicode's Annex 15.
+_TOO_MANY_MARKS = "M" * 31
 _PACKED = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"PK\x03\x04": "zip"}
 
 
@@ -65,6 +69,7 @@ class Files:
 
     def __init__(self, members: Iterable[Member] = ()) -> None:
         self.used: dict[str, Member] = {}
+        self._lookups = self._text = 0
         self._members: dict[str, Member] = {}
         for member in members:
             if self._members.setdefault(inside(member.name), member) is not member:
@@ -75,9 +80,23 @@ class Files:
         return list(self._members)
 
     def find(self, name: str, beside: str = "") -> Member | None:
-        if member := self._find(inside(name, beside)):
+        path = inside(name, beside)
+        self._lookups += 1
+        if self._lookups > _MAX_LOOKUPS:
+            raise TooLarge(f"The package refers to its files more than {_MAX_LOOKUPS:,} times.")
+        self.count_text(len(name) + len(beside))
+        if member := self._find(path):
             self.used[member.name] = member
         return member
+
+    def count_text(self, length: int) -> None:
+        """Disks can share a parent or chunks, which are then gone through for each of them."""
+        self._text += length
+        if self._text > _MAX_TEXT:
+            raise TooLarge(
+                "The package has more than 8 MiB of file names and VMDK descriptors, "
+                "counting each as often as it is used."
+            )
 
     def get(self, name: str, beside: str = "") -> Member:
         if member := self.find(name, beside):
@@ -137,7 +156,11 @@ class _Spellings:
 
     @staticmethod
     def _plain(name: str) -> str:
-        return unicodedata.normalize("NFC", unquote(name)).casefold()
+        name = unquote(name)
+        # Normalizing sorts each run of marks, in quadratic time.
+        if name.isascii() or _TOO_MANY_MARKS in "".join(map(unicodedata.category, name))[::2]:
+            return name.casefold()
+        return unicodedata.normalize("NFC", name).casefold()
 
 
 def inside(name: str, beside: str = "") -> str:
@@ -152,11 +175,19 @@ def inside(name: str, beside: str = "") -> str:
 class _Headers(FileIO):
     """tarfile would read, and keep, extended headers of any size and number."""
 
-    _room = _MAX_HEADER_BYTES
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor)
+        self._room = _MAX_HEADER_BYTES
+        self.shared: dict[str, str] = {}
+        """The fields of global headers, which tarfile copies for each header that follows."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or not 0 <= size <= min(MIB, self._room):
             raise TooLarge("The archive has a header of more than 1 MiB, or 8 MiB of them in all.")
+        if len(self.shared) > _MAX_PAX_FIELDS:
+            raise TooLarge(f"The archive has more than {_MAX_PAX_FIELDS} extended headers.")
+        if sum(len(key) + len(text) for key, text in self.shared.items()) > _MAX_SHARED_CHARACTERS:
+            raise TooLarge("The archive has a global header of more than 4,096 characters.")
         self._room -= size
         return super().read(size)
 
@@ -170,7 +201,9 @@ def read_archive(archive: Member) -> Files:
     with _Headers(archive.open()) as file:
         file.seek(archive.offset)
         try:
-            with tarfile.open(fileobj=file, mode="r:", errors="replace") as tar:
+            with tarfile.open(
+                fileobj=file, mode="r:", errors="replace", pax_headers=file.shared
+            ) as tar:
                 entries = [_modest(each) for each in islice(tar, MAX_MEMBERS + 1)]
         except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
             raise Invalid(f"{archive.name} is not a whole tar archive: {error}.") from None
@@ -180,15 +213,15 @@ def read_archive(archive: Member) -> Files:
 
 
 def _modest(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    """tarfile gives each member its own copy of the fields of a global header."""
+    """tarfile keeps every member's fields and map of holes."""
+    if entry.issparse():
+        raise Invalid(f"{entry.name} was archived with `tar --sparse`, which an OVA cannot be.")
     if len(entry.pax_headers) > _MAX_PAX_FIELDS:
         raise TooLarge(f"{quoted(entry.name)} has more than {_MAX_PAX_FIELDS} extended headers.")
     return entry
 
 
 def _member(archive: Member, entry: tarfile.TarInfo) -> Member:
-    if entry.issparse():
-        raise Invalid(f"{entry.name} was archived with `tar --sparse`, which an OVA cannot be.")
     if not entry.isreg():
         raise Invalid(f"{entry.name} in {archive.name} is a link, or otherwise not a plain file.")
     if not 0 <= entry.size <= archive.offset + archive.size - entry.offset_data:

@@ -39,6 +39,7 @@ _MODELS: dict[str, NicModel] = {
     "vmxnet3": "vmxnet3",
     "virtio": "virtio",
 }
+_MAX_VALUE_CHARACTERS = 4 * MIB
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -54,8 +55,12 @@ def plan_import(
     for nic in (nic for vm, _ in chosen for nic in vm.nics):
         mapped.setdefault(nic.network, namesakes.get(nic.network.casefold(), DEFAULT_NETWORK))
     shown, made, problems = [], [], list(survey.problems)
+    characters = 0
     for source, choice in chosen:
         given, faults = properties.with_values(source, choices.properties)
+        characters += sum(len(each.value) for each in given)  # One value can go to every VM.
+        if characters > _MAX_VALUE_CHARACTERS:
+            raise Invalid("The VMs have more than 4 MiB of property values between them.")
         vm = _planned(replace(source, properties=given), choice, mapped, choices.keep_macs)
         faults += _faults(source, vm)
         try:
