@@ -31,7 +31,8 @@ _LONG_NAMESPACE = re.compile(
     rb"""\sxmlns[^\s=]*+\s*+=\s*+(?:"[^"<]{%d}|'[^'<]{%d})""" % (MAX_NAME + 1, MAX_NAME + 1)
 )
 _DECLARATION = re.compile(r"\A\s*+<\?xml\s[^>]*+>")
-_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]*?encoding\s*+=\s*+["']([\w.:-]{1,40})""")
+# A declaration that can be read a byte at a time is not in UTF-16, whatever it says.
+_ENCODING = re.compile(rb"""(?i)\s*+<\?xml\s[^>]*?encoding\s*+=\s*+["'](?!utf-16)([\w.:-]{1,40})""")
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
