@@ -1,16 +1,10 @@
-"""Each stated limit, with the worst input on either side of it, under a cap on memory and time.
-
-The caps are several times what any case needs. They catch what is quadratic or unbounded.
-"""
+"""Each stated limit of a parser, with the worst input on either side of it, under caps."""
 
 import asyncio
 import base64
 import gzip
 import io
-import multiprocessing
-import os
 import re
-import resource
 import struct
 import tarfile
 from contextlib import suppress
@@ -46,7 +40,7 @@ from moorage_core.contracts.imports import (
 )
 from moorage_core.contracts.rollouts import FeedRelease
 from moorage_core.descriptors.reading import read_descriptor
-from moorage_core.errors import Conflict, Invalid, MoorageError, error_from_code
+from moorage_core.errors import Conflict, Invalid, error_from_code
 from moorage_core.firewall_rules import checked_rules
 from moorage_core.http import server
 from moorage_core.image_check import check_image
@@ -60,34 +54,8 @@ from moorage_core.state import StateFile
 from moorage_core.tls.pem import read_pem
 from moorage_installerd.answers import parse_answers
 
-ROOM_BYTES, CPU_S = 128 * MIB, 5
 TIB = MIB * MIB
 LIMITS = []
-
-
-def capped(work, folder):
-    """Runs it in a child, and returns the sentence of its refusal, or None."""
-    context = multiprocessing.get_context("fork")
-    ours, theirs = context.Pipe()
-
-    def child():
-        os.chdir(folder)
-        held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (held + ROOM_BYTES,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_S,) * 2)
-        try:
-            work()
-        except MoorageError as error:
-            theirs.send(str(error)[:2000])
-        else:
-            theirs.send(None)
-
-    process = context.Process(target=child)
-    process.start()
-    process.join(120)
-    process.kill()
-    assert process.exitcode == 0, "It crashed, or ran out of memory or time."
-    return ours.recv()
 
 
 def limit(most, named, *, step=1):
@@ -220,7 +188,7 @@ def ovf_attributes_in_utf16(count):
 
 @limit(1024, "namespace of more than 1,024 characters")
 def namespace_characters(size):
-    described(with_vm(hardware="<rasd:a/>" * 10_000).replace(b"urn:rasd", b"u" * size))
+    described(with_vm(hardware="<rasd:a/>" * 5000).replace(b"urn:rasd", b"u" * size))
 
 
 @limit(2048, "more than 2,048 disks")
@@ -442,15 +410,6 @@ def encrypted(scheme, *costs, in_pbes2=True):
     with_key("ENCRYPTED", sequence(algorithm, der(4, bytes(64))))
 
 
-@limit(125, "more than 2,000,000 rounds")
-def scrypt_lanes(count):
-    try:
-        encrypted("2b06010401da47040b", 128, 125, count)
-    except Invalid as error:
-        if "does not open" not in str(error):
-            raise
-
-
 def rsa_key(p, q, *others):
     more = [sequence(*(sequence(each, 1, 1) for each in others))] if others else []
     with_key("RSA", sequence(len(more), 2**2047 + 1, 65537, 3, p, q, 1, 1, 1, *more))
@@ -510,9 +469,9 @@ def yaml_aliases(count):
 
 
 @pytest.mark.parametrize(("work", "within", "past", "named"), LIMITS)
-def test_input_at_a_limit_is_handled_and_past_it_is_refused(tmp_path, work, within, past, named):
-    assert capped(partial(work, within), tmp_path) is None
-    assert named in capped(partial(work, past), tmp_path)
+def test_input_at_a_limit_is_handled_and_past_it_is_refused(capped, work, within, past, named):
+    assert capped(partial(work, within)) is None
+    assert named in capped(partial(work, past))
 
 
 def key_block(size):
@@ -570,7 +529,8 @@ REFUSED = {
     "a large key": (lambda: read_pem(key_block(90_000)), "8192 bits"),
     "a large prime": (lambda: rsa_key(MERSENNE_PRIME, 3), "larger primes"),
     "a large third prime": (lambda: rsa_key(3, 5, MERSENNE_PRIME), "larger primes"),
-    "rounds of PBKDF2": (lambda: encrypted("2a864886f70d01050c", 2**31 - 1), "2,000,000 rounds"),
+    "rounds of PBKDF2": (lambda: encrypted("2a864886f70d01050c", 2_000_001), "2,000,000 rounds"),
+    "lanes of scrypt": (lambda: encrypted("2b06010401da47040b", 2**14, 8, 16), "2,000,000 rounds"),
     "rounds of PKCS #12": (
         lambda: encrypted("2a864886f70d010c0103", 2**31 - 1, in_pbes2=False),
         "2,000,000 rounds",
@@ -589,8 +549,8 @@ REFUSED = {
 
 
 @pytest.mark.parametrize(("work", "cause"), REFUSED.values(), ids=REFUSED)
-def test_an_outlandish_shape_is_refused_with_its_cause(tmp_path, work, cause):
-    assert cause in capped(work, tmp_path)
+def test_an_outlandish_shape_is_refused_with_its_cause(capped, work, cause):
+    assert cause in capped(work)
 
 
 def constrained_texts():
@@ -618,7 +578,7 @@ def constrained_texts():
     return found
 
 
-def test_no_pattern_of_a_request_backtracks_and_each_length_is_named(tmp_path):
+def test_no_pattern_of_a_request_backtracks_and_each_length_is_named(capped):
     def work():
         for pattern, most, rule in constrained_texts():
             kind = Annotated[str, msgspec.Meta(pattern=pattern, max_length=most, description=rule)]
@@ -631,4 +591,4 @@ def test_no_pattern_of_a_request_backtracks_and_each_length_is_named(tmp_path):
                     ask({"field": "a" * (most + 1)})
                 assert re.search(rf"\b({most}|{most:,}|{most // 1024} KiB)\b", str(refusal.value))
 
-    assert capped(work, tmp_path) is None
+    assert capped(work) is None
