@@ -37,6 +37,7 @@ NAMES = (
 _TENTH = "the same with 20 simulated hosts and 1,000 VMs"
 _USUAL = "the same with no host hanging"
 _ROUND_S, _SETTLE_S, _WATCH_S = 2, 12, 30
+_PAGES = 200
 _UNITS = ("moorage-commandd", "moorage-postgres")
 
 
@@ -95,10 +96,11 @@ def _costs(lab: Lab) -> _Costs:
         hosts = (await api.list_hosts(ListHosts(limit=MAX_PAGE))).items
         if late := [each.name for each in hosts if each.age_s > 2 * _ROUND_S]:
             raise Failed(f"The controller did not keep up with {len(late)} hosts.")
-        return (
-            await _median_s(15, lambda: _list_all(api)),
-            await _median_s(51, lambda: api.list_vms(ListVms())),
-        )
+        # A mean of as many pages at either size: a median of single pages would leave out
+        # the collector's pauses, which every run of ten includes.
+        pages = len(hosts) * VMS_A_HOST // MAX_PAGE
+        all_s = statistics.mean(await _times_s(_PAGES // pages, lambda: _list_all(api)))
+        return all_s, await _median_s(51, lambda: api.list_vms(ListVms()))
 
     return _Costs(poll_round_s, *with_api(lab, time_lists), time_web_ui(lab))
 
@@ -161,9 +163,13 @@ async def _use(cluster: ClusterId, api: ControllerApi) -> tuple[float, float]:
 
 
 async def _median_s(runs: int, work: Callable[[], Awaitable[object]]) -> float:
+    return statistics.median(await _times_s(runs, work))
+
+
+async def _times_s(runs: int, work: Callable[[], Awaitable[object]]) -> list[float]:
     times = []
     for _ in range(runs):
         began = time.perf_counter()
         await work()
         times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    return times

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 POLL_INTERVAL_S = 2
 _STAGGER_S = 0.01
+_TICK_S = 0.1
+"""Polls begin together at each tick, since waking for one costs more than the poll itself."""
 
 
 @dataclass
@@ -104,7 +106,7 @@ class Poller:
         await asyncio.sleep(wait_s)
         while not host.link.closed:
             await self._poll(host)
-            await asyncio.sleep(POLL_INTERVAL_S)
+            await asyncio.sleep(POLL_INTERVAL_S - time.monotonic() % _TICK_S)
 
     async def _poll(self, host: Watched) -> None:
         """Callers that wait together share one poll, or a hung host would cost each its own."""

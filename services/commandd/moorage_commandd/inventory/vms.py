@@ -9,6 +9,7 @@ from moorage_commandd.database import Queries, as_json
 from moorage_commandd.people.sight import EVERYTHING, Sight
 from moorage_core.contracts.common import DatastoreId, HostId, VmId
 from moorage_core.contracts.fleet import Folders, ListVms, Vm, Vms
+from moorage_core.contracts.host import HostVm
 from moorage_core.contracts.tasks import Paged
 from moorage_core.errors import Conflict, NotFound
 from moorage_core.public.folders import folder_tree
@@ -18,7 +19,7 @@ _FROM = "FROM vm_reports v JOIN host_views h ON h.id = v.host_id"
 # PostgreSQL drops a left join that no condition uses.
 _COUNTED = "FROM vm_reports v LEFT JOIN hosts h ON h.id = v.host_id"
 _SELECT = f"""
-    SELECT v.report, v.host_id, h.name AS host, h.cluster, h.cluster_id, h.stale, h.age_s,
+    SELECT v.report::text, v.host_id, h.name AS host, h.cluster, h.cluster_id, h.stale, h.age_s,
         b.backed_up_at, b.backup_booted_at
     {_FROM} LEFT JOIN vm_backups b ON b.vm_id = v.id"""
 _TAGS = "jsonb_array_elements_text(v.report -> 'tags')"
@@ -141,4 +142,6 @@ async def all_copies(queries: Queries, id: VmId) -> list[Vm]:
 
 
 def _vm(row: _Row) -> Vm:
-    return msgspec.convert(row["report"] | row, Vm)
+    # Straight from the text: by way of dicts, a page takes three times as long.
+    report = msgspec.json.decode(row.pop("report"), type=HostVm)
+    return Vm(**msgspec.structs.asdict(report), **row)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import InitVar, dataclass, field
 
 import msgspec
+from msgspec import Raw
 
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory.sites import Site
@@ -25,7 +26,7 @@ _REPORTS = """
             md5(host_id || string_agg(id || writer, ' ' ORDER BY id)) AS version
         FROM chosen GROUP BY host_id)
     SELECT host_id, version, CASE WHEN version <> ALL(%(known)s::text[]) THEN (
-        SELECT jsonb_agg(report ORDER BY id) FROM vm_reports
+        SELECT json_agg(report ORDER BY id)::text FROM vm_reports
         WHERE host_id = b.host_id AND id = ANY(b.ids)) END AS reports
     FROM by_host b ORDER BY host_id"""
 
@@ -33,7 +34,7 @@ _REPORTS = """
 class _Row(msgspec.Struct):
     host_id: HostId
     version: str
-    reports: list[HostVm] | None
+    reports: str | None
 
 
 @dataclass
@@ -41,11 +42,11 @@ class Residents:
     """One host's VMs. The whole fleet's are kept, so their reports are kept packed."""
 
     host_id: HostId
-    reports: InitVar[list[HostVm]]
+    reports: InitVar[list[HostVm] | Raw]
     _setting: object = None
     _guests: list[Guest] = field(default_factory=list)
 
-    def __post_init__(self, reports: list[HostVm]) -> None:
+    def __post_init__(self, reports: list[HostVm] | Raw) -> None:
         self._packed = zlib.compress(msgspec.json.encode(reports), level=1)
 
     def unpacked(self) -> list[HostVm]:
@@ -67,7 +68,7 @@ async def read(
     known = _last_read.get(cluster, {})
     values = {"hosts": members, "vms": list(visitors), "known": list(known)}
     _last_read[cluster] = found = {
-        row.version: Residents(row.host_id, row.reports) if row.reports else known[row.version]
+        row.version: Residents(row.host_id, Raw(row.reports)) if row.reports else known[row.version]
         for row in await queries.rows(_Row, _REPORTS, values)
     }
     return list(found.values())
