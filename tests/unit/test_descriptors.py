@@ -113,12 +113,6 @@ def test_the_declared_encoding_is_used(encoding):
     assert read_descriptor(content, "A.OVF").vms[0].name == "Büro & <Co> a/b"
 
 
-@pytest.mark.parametrize(("declared", "encoding"), [("UTF-16", "utf-8"), ("ibm850", "cp850")])
-def test_an_old_or_mislabelled_encoding_is_read(declared, encoding):
-    text = f'<?xml version="1.0" encoding="{declared}"?>{envelope(system(more="<Name>ü</Name>"))}'
-    assert read_descriptor(text.encode(encoding), "a.ovf").vms[0].name == "ü"
-
-
 def test_letter_case_of_names_does_not_matter():
     assert ovf(envelope().lower().replace("xmlschema", "XMLSchema")) == ovf(envelope())
 

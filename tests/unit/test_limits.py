@@ -536,10 +536,6 @@ REFUSED = {
         "2,000,000 rounds",
     ),
     "a key of open length": (lambda: with_key("ENCRYPTED", b"\x30\x80" + bytes(9)), "damaged"),
-    "markup in UTF-7": (
-        lambda: described(b'<?xml version="1.0" encoding="UTF-7"?>' + with_vm(inside="+ADw-a/>")),
-        "'utf-7'",
-    ),
     "chained headers": (chained_headers, "more than 64 extended headers"),
     "names of combining marks": (marked_names, "lacks"),
     "a large estate file": (lambda: compose(b"0," * MIB), "larger than 1 MiB"),

@@ -4,7 +4,6 @@ Exporters disagree on namespaces, prefixes and case (`InstanceID`, `InstanceId`)
 a section by `xsi:type` where later versions have an element for it.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,7 +11,6 @@ from functools import cached_property
 from lxml import etree
 
 from moorage_core.descriptors.values import MAX_NAME
-from moorage_core.descriptors.vmx_text import codec_named
 from moorage_core.errors import Invalid
 
 MAX_ATTRIBUTE = 4096
@@ -26,13 +24,6 @@ MAX_ATTRIBUTES = 256
 _CROWDED_TAG = re.compile(
     rb"""<(?!!)(?:[^<>"']*+(?:"[^"<]*+"|'[^'<]*+')){%d}""" % (MAX_ATTRIBUTES + 1)
 )
-# lxml spells a namespace out in the name of each tag and attribute that is in it.
-_LONG_NAMESPACE = re.compile(
-    rb"""\sxmlns[^\s=]*+\s*+=\s*+(?:"[^"<]{%d}|'[^'<]{%d})""" % (MAX_NAME + 1, MAX_NAME + 1)
-)
-_DECLARATION = re.compile(r"\A\s*+<\?xml\s[^>]*+>")
-# A declaration that can be read a byte at a time is not in UTF-16, whatever it says.
-_ENCODING = re.compile(rb"""(?i)\s*+<\?xml\s[^>]*?encoding\s*+=\s*+["'](?!utf-16)([\w.:-]{1,40})""")
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
@@ -77,20 +68,21 @@ class Element:
 
 
 def parse_envelope(content: bytes) -> Element:
-    content = _in_utf8(content)
-    if content.count(b"<") > MAX_TAGS:
-        raise Invalid(f"It has more than {MAX_TAGS:,} tags.")
-    if _CROWDED_TAG.search(content):
-        raise Invalid(f"It has a tag with more than {MAX_ATTRIBUTES} attributes.")
-    if _LONG_NAMESPACE.search(content):
-        raise Invalid(f"It has a namespace of more than {MAX_NAME:,} characters.")
+    _check_counts(content.count(b"<"), bool(_CROWDED_TAG.search(content)))
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
     try:
-        root = etree.fromstring(content, parser)
+        root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise Invalid(f"It is not well-formed XML: {' '.join(error.msg.split())}.") from None
+    # Again, since in an encoding such as UTF-16 the bytes may not show the markup.
+    crowded = root.xpath("boolean(//@*[$most + 1])", most=MAX_ATTRIBUTES)
+    _check_counts(sum(1 for _ in root.iter()), bool(crowded))
+    # lxml spells a namespace out in the name of each tag and attribute that is in it.
+    declared = (pair for _, pair in etree.iterwalk(root, events=("start-ns",)))
+    if any(pair and len(pair[1]) > MAX_NAME for pair in declared):
+        raise Invalid(f"It has a namespace of more than {MAX_NAME:,} characters.")
     if root.getroottree().docinfo.doctype:
         raise Invalid("It has a DOCTYPE. OVF needs none, and entities are not accepted.")
     envelope = Element(root)
@@ -99,17 +91,11 @@ def parse_envelope(content: bytes) -> Element:
     return envelope
 
 
-def _in_utf8(content: bytes) -> bytes:
-    """The limits are checked on bytes, and another encoding would hide the markup from them."""
-    declared = _ENCODING.match(content)
-    # XML's first bytes tell UTF-8, 16 and 32 apart just as JSON's do.
-    codec = codec_named(declared[1].decode().lower()) if declared else json.detect_encoding(content)
-    try:
-        text = content.decode(codec)
-    except UnicodeError as error:
-        raise Invalid(f"It is not well-formed XML: {error}.") from None
-    # After a space, libxml2 neither guesses an encoding nor takes a declaration of one.
-    return b" " + _DECLARATION.sub("", text).encode()
+def _check_counts(tags: int, crowded: bool) -> None:
+    if tags > MAX_TAGS:
+        raise Invalid(f"It has more than {MAX_TAGS:,} tags.")
+    if crowded:
+        raise Invalid(f"It has a tag with more than {MAX_ATTRIBUTES} attributes.")
 
 
 def applies(element: Element, configuration: str | None) -> bool:

@@ -13,8 +13,7 @@ _ENTRY = re.compile(r'([^\s=]++)\s*+=\s*+(?:"(.*?)"\s*+|([^"#]*+))(?:#.*)?')
 _ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})++")
 # Python also has codecs that are no character set, some of them slow.
 _CHARACTER_SETS = (
-    r"utf-?8|(us-)?ascii|macintosh|tis-?620"
-    r"|(latin|cp|ibm|iso[-_]?(8859|2022)|gb|big5|euc|koi8|ks_c).*"
+    r"utf-?8|(us-)?ascii|latin-?1|macintosh|tis-?620|(cp|iso-?8859|gb|big5|euc|koi8|ks_c).*"
 )
 # VMware names Windows' code pages as ICU does.
 _CODE_PAGES = {
