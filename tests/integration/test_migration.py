@@ -56,7 +56,9 @@ def test_a_running_guest_takes_its_disks_and_snapshots_along(estate, new_vm):
 @pytest.mark.parametrize("host", ["host2", "host3"])
 def test_a_small_write_to_an_overlay_spoils_nothing_around_it(estate, new_vm, host):
     vm = new_vm("dotted", "--add-disk", "1G", "--start")
-    inside(estate, vm, "yes | head -c 134217728 | dd of=/dev/vdb bs=1M conv=fsync")
+    # An emulated `yes` would take a minute to write it all.
+    pattern = "yes | head -c 1048576 >/tmp/y; cat $(yes /tmp/y | head -n 128)"
+    inside(estate, vm, f"{pattern} | dd of=/dev/vdb bs=1M conv=fsync")
     digest = "echo 3 >/proc/sys/vm/drop_caches; head -c 134217728 /dev/vdb | md5sum"
     before = inside(estate, vm, digest)
     estate.cli("vm", "snapshot", "create", "dotted", "one")

@@ -79,12 +79,20 @@ def test_a_full_datastore_pauses_its_writer_until_there_is_room(estate, new_vm):
         eventually(lambda: "writer" not in alarms(estate))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("power_cut", [False, True])
-def test_a_move_to_a_datastore_that_is_lost_ends_when_that_is_removed(estate, new_vm, power_cut):
+@pytest.fixture
+def lost(estate):
+    """A datastore of host2 that is gone once it is unmounted."""
     mount = "mkdir -p /srv/lost; mount -t tmpfs -o mode=2770,gid=libvirt-qemu none /srv/lost"
     estate.on("host2", "sh", "-ec", mount)
-    lost = estate.json("datastore", "add", "lost", "--path", "/srv/lost", "--host", "host2")
+    estate.cli("datastore", "add", "lost", "--path", "/srv/lost", "--host", "host2")
+    yield estate.datastore("lost", "host2")
+    estate.try_cli("datastore", "remove", "lost", "--yes")
+    estate.lab.exec("host2", ["umount", "-l", "/srv/lost"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("power_cut", [False, True])
+def test_a_move_to_a_lost_datastore_ends_when_that_is_removed(estate, new_vm, lost, power_cut):
     vm = new_vm("mover", "--start")
     inside(estate, vm, "true")
     task = begin(estate, vm, "host2", datastore_id=lost["id"], bandwidth_mib=1)
