@@ -5,10 +5,14 @@ import json
 import os
 import ssl
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from uuid import UUID
 
 import forked_cli
+from guests import BOOT_ID
+
+from moorage_core.errors import MoorageError
 
 REBOOT_S = 150
 
@@ -188,9 +192,6 @@ class Estate:
             for link in list(machine.state.cut):
                 self.lab.heal(name, link)
             self.lab.power_on(name)
-        # After a quick reboot, the controller's last report still says that a host is online.
-        for name in self.lab.hosts:
-            self.lab.wait_until_answering(name)
         self.wait_until_healthy()
 
     def end_maintenance(self):
@@ -213,12 +214,20 @@ class Estate:
         if eventually(runs, 90)["host"] != before["host"]:
             self.cli("vm", "migrate", before["id"], "--to", before["host"])
 
+    def boot_of(self, machine):
+        """None while it is down."""
+        with suppress(MoorageError):
+            return UUID(self.on(machine, "cat", BOOT_ID))
+
     def wait_until_healthy(self):
         def healthy():
             hosts = self.api("GET", "/hosts")["items"]
             assert {h["name"]: (h["liveness"], h["stale"]) for h in hosts} == dict.fromkeys(
                 self.lab.hosts, ("online", False)
             )
+            # After a quick reboot, the controller's last report is still of the boot before.
+            for host in hosts:
+                assert UUID(host["facts"]["boot_id"]) == self.boot_of(host["name"])
             stores = self.api("GET", "/datastores")["items"]
             return all(mount["state"] == "ready" for each in stores for mount in each["mounts"])
 
