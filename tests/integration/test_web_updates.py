@@ -4,7 +4,7 @@ import re
 
 import pytest
 from browser import ui_fixture  # noqa: F401
-from estate import eventually
+from estate import REBOOT_S, eventually
 from playwright.sync_api import expect
 from refused_isos import NEW, refused_isos
 from test_updates import host3  # noqa: F401
@@ -77,7 +77,8 @@ def test_a_host_refuses_stages_activates_and_rolls_back(ui, estate, new_vm, tmp_
         host.on("systemctl", "mask", "--runtime", "--now", "moorage-hostd")
         expect(ui.header).to_contain_text("Degraded")
         roll_back(ui, stop_vms=True)
-        expect(ui.task(f"Roll host2 back to {__version__}")).to_contain_text("Succeeded")
+        task = ui.task(f"Roll host2 back to {__version__}")
+        expect(task).to_contain_text("Succeeded", timeout=REBOOT_S * 1000)
         assert host.status()["version"] == __version__
 
 
