@@ -111,7 +111,11 @@ def network_of(nic: Element) -> str:
 
 def set_queues(nic: Element, vcpus: int) -> Element:
     if attribute(nic, "model", "type") == "virtio":
-        child(nic, "driver").set("queues", str(min(vcpus, _MAX_QUEUES)))
+        driver = child(nic, "driver")
+        driver.set("queues", str(min(vcpus, _MAX_QUEUES)))
+        # libvirt would keep this element but not show it, and then refuse the NIC as shown.
+        if dict(driver.attrib) == {"queues": "1"} and len(driver) == 0:
+            nic.remove(driver)
     return nic
 
 
