@@ -21,6 +21,7 @@ from moorage_hostd.repository.restic import Restic
 from moorage_hostd.repository.segments import Segments
 
 _LOOK_EVERY_BYTES, _LOOK_EVERY_S = 16 * MIB, 1
+_STEP_PERCENT = 10
 # How restic says that it no longer has the parent. One that it lists but cannot read is damage,
 # which a full backup would share.
 _PARENT_IS_GONE = ("failed to load snapshot", "is not known")
@@ -37,7 +38,7 @@ class Storing:
     ) -> None:
         self._restic, self._work, self._folder, self._report = restic, work, folder, report
         self._disks: list[Export] = []
-        self._wanted_bytes = self._looked_at_bytes = 0
+        self._wanted_bytes = self._looked_at_bytes = self._percent = 0
         self._looked_at = 0.0
 
     def run(self, descriptors: list[int], kernel: int) -> Stored:
@@ -90,9 +91,11 @@ class Storing:
         if read - self._looked_at_bytes >= _LOOK_EVERY_BYTES:
             self._looked_at_bytes = read
             self._require_room()
-        if now - self._looked_at >= _LOOK_EVERY_S:
-            self._looked_at = now
-            self._report(min(99, 100 * read // max(1, self._wanted_bytes)), "Copying the disks")
+        percent = min(99, 100 * read // max(1, self._wanted_bytes))
+        # restic may read a small disk within a second, and then send it for minutes.
+        if now - self._looked_at >= _LOOK_EVERY_S or percent >= self._percent + _STEP_PERCENT:
+            self._looked_at, self._percent = now, percent
+            self._report(percent, "Copying the disks")
 
     def _require_room(self) -> None:
         if self._folder:
