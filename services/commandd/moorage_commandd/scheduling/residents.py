@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import InitVar, dataclass, field
 
 import msgspec
-from msgspec import Raw
 
 from moorage_commandd.database import Queries
 from moorage_commandd.inventory.sites import Site
@@ -39,15 +38,16 @@ class _Row(msgspec.Struct):
 
 @dataclass
 class Residents:
-    """One host's VMs. The whole fleet's are kept, so their reports are kept packed."""
+    """One host's VMs, or their JSON. The whole fleet's are kept, so they are kept packed."""
 
     host_id: HostId
-    reports: InitVar[list[HostVm] | Raw]
+    reports: InitVar[list[HostVm] | str]
     _setting: object = None
     _guests: list[Guest] = field(default_factory=list)
 
-    def __post_init__(self, reports: list[HostVm] | Raw) -> None:
-        self._packed = zlib.compress(msgspec.json.encode(reports), level=1)
+    def __post_init__(self, reports: list[HostVm] | str) -> None:
+        text = reports.encode() if isinstance(reports, str) else msgspec.json.encode(reports)
+        self._packed = zlib.compress(text, level=1)
 
     def unpacked(self) -> list[HostVm]:
         return msgspec.json.decode(zlib.decompress(self._packed), type=list[HostVm])
@@ -68,7 +68,7 @@ async def read(
     known = _last_read.get(cluster, {})
     values = {"hosts": members, "vms": list(visitors), "known": list(known)}
     _last_read[cluster] = found = {
-        row.version: Residents(row.host_id, Raw(row.reports)) if row.reports else known[row.version]
+        row.version: Residents(row.host_id, row.reports) if row.reports else known[row.version]
         for row in await queries.rows(_Row, _REPORTS, values)
     }
     return list(found.values())
