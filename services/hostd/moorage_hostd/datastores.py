@@ -56,6 +56,8 @@ class Datastores:
         self.before_unmounting: list[Callable[[], Awaitable[None]]] = []
         self.also_used_by: list[Callable[[], Iterable[tuple[DatastoreId, str]]]] = []
         """Each gives a datastore and the name of a VM whose disks move to or from it."""
+        self.unmounting: set[DatastoreId] = set()
+        """Removed, but back if the unmount fails."""
 
     def __iter__(self) -> Iterator[Datastore]:
         return iter(list(self._all.values()))
@@ -167,18 +169,26 @@ class Datastores:
                 raise Conflict(f"The datastore {datastore.status.name} holds disks of {names}.")
             await self._store([each.attachment for each in self if each is not datastore])
             self._all.pop(id).withdraw()
-        if (attachment := datastore.attachment).is_ours_to_mount:
-            source = UnmountStorage(nfs=attachment.nfs, disk_id=attachment.disk_id)
-            async with self._mount_points.of(datastore.layout.root), datastore.mounting:
-                try:
-                    for let_go in self.before_unmounting:
-                        with suppress(MoorageError):  # The unmount says if it mattered.
-                            await let_go()
-                    await self._mounts.unmount(source)
-                except MoorageError:
-                    self._use(attachment)
-                    await self._remember()
-                    raise
+        if datastore.attachment.is_ours_to_mount:
+            self.unmounting.add(id)
+            try:
+                await self._unmount(datastore)
+            finally:
+                self.unmounting.discard(id)
+
+    async def _unmount(self, datastore: Datastore) -> None:
+        attachment = datastore.attachment
+        source = UnmountStorage(nfs=attachment.nfs, disk_id=attachment.disk_id)
+        async with self._mount_points.of(datastore.layout.root), datastore.mounting:
+            try:
+                for let_go in self.before_unmounting:
+                    with suppress(MoorageError):  # The unmount says if it mattered.
+                        await let_go()
+                await self._mounts.unmount(source)
+            except MoorageError:
+                self._use(attachment)
+                await self._remember()
+                raise
 
     async def rename(self, request: RenameDatastore) -> Done:
         datastore = self.get(request.id)

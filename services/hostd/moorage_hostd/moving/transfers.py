@@ -13,6 +13,7 @@ from moorage_core.api.operation import Deadline
 from moorage_core.contracts.common import MIB, DatastoreId, Job, MoveId
 from moorage_core.contracts.host import HostVm
 from moorage_core.contracts.moves import MoveDisks
+from moorage_core.errors import Busy
 from moorage_core.jobs import Progress
 from moorage_core.journal import log_fields
 from moorage_hostd.custody.holding import is_shared
@@ -161,7 +162,9 @@ class Transfers:
         await self._means.watch.refresh(id)
 
     async def _discard_copy(self, record: Transfer) -> None:
-        """On a datastore that was removed meanwhile, the copy is left as an orphan."""
+        """On a datastore that was removed meanwhile, the copy is left."""
+        if record.target_id in self._means.datastores.unmounting:
+            raise Busy("Its target is being removed.")
         for target in self._means.datastores:
             if target.attachment.id == record.target_id:
                 await NewFolder(target.files, target.layout, record.vm_id).discard()
