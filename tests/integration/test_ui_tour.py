@@ -49,6 +49,7 @@ def tour(ui, state="healthy", first=()):
                 seen.add(kind_of(link))
                 waiting.append(link)
     assert len(seen) > 40
+    print(faults)  # In full, where the assertion is cut short.
     return faults
 
 
