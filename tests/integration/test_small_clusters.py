@@ -12,8 +12,9 @@ def test_two_hosts_fail_over_to_each_other_and_one_is_refused(own_lab):
     estate = Estate(lifecycle.up(own_lab("pair"), hosts=2, say=print))
 
     def runs_on(host):
-        (demo,) = estate.json("vm", "list")
-        assert (demo["host"], demo["state"], demo["stale"]) == (host, "running", False)
+        # Between its definition there and its start, both hosts' copies are listed.
+        listed = [(vm["host"], vm["state"], vm["stale"]) for vm in estate.json("vm", "list")]
+        assert listed == [(host, "running", False)]
         return True
 
     estate.cli("cluster", "remove-host", "lab", "host2")
