@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 POLL_INTERVAL_S = 2
 _STAGGER_S = 0.01
 _TICK_S = 0.1
-"""Polls begin together at each tick, since waking for one costs more than the poll itself."""
+"""Polls begin together at each tick, so that they share one wake-up."""
 
 
 @dataclass

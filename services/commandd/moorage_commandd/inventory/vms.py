@@ -142,6 +142,6 @@ async def all_copies(queries: Queries, id: VmId) -> list[Vm]:
 
 
 def _vm(row: _Row) -> Vm:
-    # Straight from the text: by way of dicts, a page takes three times as long.
+    # Straight from the text, with no dicts built on the way.
     report = msgspec.json.decode(row.pop("report"), type=HostVm)
     return Vm(**msgspec.structs.asdict(report), **row)
