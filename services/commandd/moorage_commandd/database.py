@@ -78,6 +78,8 @@ class Database(Queries):
         set_json_loads(msgspec.json.decode)
         patience_s = Deadline.CALL.value * deadline_scale / 2
         self._limit_s = patience_s * 1.5
+        self.outages = 0
+        """Grows whenever the server fails to answer, and so may have crashed."""
         self._trusted: WeakSet[Connection] = WeakSet()
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             ADDRESS,
@@ -127,6 +129,7 @@ class Database(Queries):
         except psycopg.errors.DiskFull as error:
             raise Unavailable("The controller's disk is full, so nothing is stored.") from error
         except psycopg.OperationalError as error:
+            self.outages += 1
             self._trusted.clear()  # After a restart, the idle connections are dead too.
             raise Unavailable("The controller's database is not answering.") from error
 

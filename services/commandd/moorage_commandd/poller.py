@@ -42,6 +42,8 @@ class Watched:
     asked_at: float = float("-inf")
     """When the last poll that was stored began, on the monotonic clock."""
     unstored: list[Notice] = field(default_factory=list)
+    outages: int = 0
+    """The database's count, when `last` was stored."""
 
     def remember(self, inventory: Inventory) -> None:
         self.last, self.datastores = inventory, inventory.datastores
@@ -145,8 +147,10 @@ class Poller:
         notices = host_notices(target, host.verdict, verdict)
         changed = verdict != host.verdict
         if inventory:
+            stored = host.last if host.outages == self._database.outages else None
+            host.outages = self._database.outages
             await reports.store_report(
-                self._database, peer.id, inventory, self._current_for_s, host.last
+                self._database, peer.id, inventory, self._current_for_s, stored
             )
             notices += datastore_notices(target, host.datastores, inventory.datastores)
             changed |= host.last is None or host.last.outline() != inventory.outline()

@@ -12,6 +12,7 @@ from moorage_core.timing import TIMINGS
 
 _PARTS = ("facts", "load", "datastores", "networks", "leases", "mobility")
 _CALM_S = TIMINGS["fast"].renew_s
+_UNFLUSHED = " AND set_config('synchronous_commit', 'off', true) = 'off'"
 
 
 async def store_report(
@@ -21,7 +22,11 @@ async def store_report(
     current_for_s: float,
     stored: Inventory | None = None,
 ) -> None:
-    """What is the same in the `stored` report is not written again."""
+    """What is the same in the `stored` report is not written again.
+
+    A poll with no news of VMs does not wait for the disk, so a crash of the database can undo it.
+    After one, leave `stored` out.
+    """
     now, before = _parts_of(inventory), _parts_of(stored) if stored else {}
     changed = [name for name in _PARTS if name not in before or now[name] != before[name]]
     values = {name: as_json(now[name]) for name in changed}
@@ -31,7 +36,7 @@ async def store_report(
         WHERE host_id = %(host)s"""
     parameters = {"host": host, "current_for_s": current_for_s, **values}
     if not (inventory.vms or inventory.complete or inventory.unread):
-        await database.execute(update, parameters)
+        await database.execute(update + _UNFLUSHED, parameters)
         return
     async with database.transaction() as queries:
         vms, replaces = [], False
