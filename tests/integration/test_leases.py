@@ -2,6 +2,7 @@
 
 import pytest
 from estate import eventually
+from host_backups import Repository
 from writers import (
     PAST_TAKEOVER_S,
     carries_on,
@@ -37,6 +38,21 @@ def test_virsh_cannot_start_a_second_copy_and_no_watchdog_is_armed(estate, held)
         status = leases_of(estate, host)
         assert not status["watchdog"]["armed"]
         assert [(e["state"], e["takers"]) for e in status["datastores"]] == [("renewing", [])]
+
+
+def test_a_poll_brings_the_leases_only_when_they_have_news(estate, writer):
+    def poll(**fields):
+        return Repository(estate).call("host3", "get_inventory", fields)
+
+    def calm_mark():
+        mark = poll()["leases_mark"]
+        return poll(leases_mark=mark)["leases"] is None and mark
+
+    mark = eventually(calm_mark)
+    writer("held", "host3", protected=False)
+    id = estate.json("vm", "show", "held")["id"]
+    eventually(lambda: id in str(poll(leases_mark=mark)["leases"]))
+    eventually(lambda: id in estate.sql("SELECT leases -> 'holds' FROM host_reports").stdout)
 
 
 def test_the_checker_finds_two_writers_once_leases_are_taken_out(estate, held):

@@ -135,6 +135,19 @@ def test_a_frozen_database_gives_an_error_and_not_a_hang(estate):
         estate.on("controller", "systemctl", "kill", "--signal=CONT", "moorage-postgres")
 
 
+def test_what_a_crash_of_the_database_has_undone_is_stored_again(estate):
+    stored = "SELECT count(*) FROM host_reports WHERE networks <> '[]'"
+    hosts = estate.sql(stored).stdout
+    assert int(hosts) == 3
+    estate.sql("UPDATE host_reports SET networks = '[]'")
+    # Every connection ends, as at a crash, but too briefly for each host's poll to fail.
+    estate.sql(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE usename = current_user AND pid <> pg_backend_pid()"
+    )
+    eventually(lambda: estate.sql(stored).stdout == hosts)
+
+
 @pytest.mark.slow
 def test_the_controller_rides_out_a_restart_of_its_database(estate):
     pid = ["systemctl", "show", "-p", "MainPID", "moorage-commandd"]

@@ -1,8 +1,9 @@
 """What a host reports, and what it can be asked."""
 
+import hashlib
 from typing import Literal
 
-from msgspec import field
+from msgspec import field, json
 from msgspec.structs import replace
 
 from moorage_core.contracts.cloud_init import CloudInit
@@ -166,7 +167,8 @@ class Inventory(Record, frozen=True, kw_only=True):
     """With `complete`, `vms` holds every VM; otherwise those changed since the cursor given.
 
     `unread` are VMs that libvirt lists, but has not yet been able to describe.
-    `leases` is about a second old, and absent while leased does not answer.
+    `leases` is about a second old, and absent while leased does not answer. It is also
+    left out for a caller that gives its `leases_mark`, which stays the same while all is calm.
     """
 
     cursor: str
@@ -180,6 +182,20 @@ class Inventory(Record, frozen=True, kw_only=True):
     mobility: Mobility | None = None
     leases: LeaseStatus | None = None
     restarts: list[Restart] = field(default_factory=list)
+    leases_mark: str = ""
+
+    def pared_for(self, request: "ReadInventory") -> "Inventory":
+        """Leases are most of a quiet poll."""
+        if self.leases is None:
+            return self
+        mark = hashlib.sha256(json.encode(self.leases.steadied())).hexdigest()[:32]
+        leases = None if mark == request.leases_mark else self.leases
+        return replace(self, leases=leases, leases_mark=mark)
+
+    def filled_from(self, last: "Inventory") -> "Inventory":
+        """Undoes `pared_for`, where the request gave the mark of `last`."""
+        is_pared = self.leases_mark and self.leases is None
+        return replace(self, leases=last.leases) if is_pared else self
 
     def outline(self) -> object:
         """For telling whether anything changed. Load and free space always do."""
@@ -190,6 +206,7 @@ class Inventory(Record, frozen=True, kw_only=True):
 
 class ReadInventory(Request, frozen=True, kw_only=True):
     since: Text = ""
+    leases_mark: Text = ""
 
 
 class HostVms(Record, frozen=True, kw_only=True):

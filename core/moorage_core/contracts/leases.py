@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
 from moorage_core.contracts.common import (
     AbsolutePath,
@@ -16,10 +17,11 @@ from moorage_core.contracts.common import (
     VmId,
 )
 from moorage_core.contracts.moves import NetworkMapping
-from moorage_core.timing import Profile
+from moorage_core.timing import TIMINGS, Profile
 
 MAX_MEMBERS = 64
 """A heartbeat lists them all, in one block."""
+_CALM_S = TIMINGS["fast"].renew_s
 
 Priority = Literal["high", "normal", "low"]
 LeaseState = Literal["starting", "renewing", "slow", "promised", "fencing", "lapsed"]
@@ -72,6 +74,10 @@ class DatastoreLease(Record, frozen=True, kw_only=True):
     pooled: bool = False
     cut_off: bool = False
 
+    def steadied(self) -> "DatastoreLease":
+        beats = [replace(b, still_s=_CALM_S) if b.still_s < _CALM_S else b for b in self.beats]
+        return replace(self, beats=beats, silent_s=max(self.silent_s, _CALM_S))
+
 
 class Hold(Record, frozen=True, kw_only=True):
     """`serial` changes at each use. `was_running` is what the record said before this hold."""
@@ -122,6 +128,10 @@ class LeaseStatus(Record, frozen=True, kw_only=True):
             for each in self.datastores
         ]
         return self.digest, self.watchdog, self.quarantined, datastores
+
+    def steadied(self) -> "LeaseStatus":
+        """Ages under one renewal count as that, or calm leases would differ at each poll."""
+        return replace(self, datastores=[each.steadied() for each in self.datastores])
 
 
 class SharedPlace(Record, frozen=True, kw_only=True):

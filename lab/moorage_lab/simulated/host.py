@@ -127,7 +127,7 @@ class SimulatedHost:
             networks=[Network(name="management", bridge="br-mgmt", ready=True)],
             mobility=self._mobility,
             leases=reports.beating(self._leases, self._peers(), self._chance),
-        )
+        ).pared_for(request)
 
     def _peers(self) -> list[HostId]:
         return [each for each in self.cluster if each != self.facts.id]

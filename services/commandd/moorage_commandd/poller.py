@@ -128,9 +128,8 @@ class Poller:
                 log.warning("A poll was not stored: %s", as_moorage_error(raised))
 
     async def _ask(self, host: Watched) -> tuple[Inventory | None, Verdict]:
-        since = ReadInventory(since=host.last.cursor if host.last else "")
         try:
-            return await HostApi(host.link).get_inventory(since), judge(None, None)
+            return await _read(HostApi(host.link), host.last), judge(None, None)
         except Exception as raised:
             failure = as_moorage_error(raised)
         verdict = judge(failure, None)
@@ -172,3 +171,10 @@ class Poller:
         while host.unstored:
             await self._tasks.note(host.unstored[0])
             del host.unstored[0]
+
+
+async def _read(host: HostApi, last: Inventory | None) -> Inventory:
+    if last is None:
+        return await host.get_inventory(ReadInventory())
+    news = await host.get_inventory(ReadInventory(since=last.cursor, leases_mark=last.leases_mark))
+    return news.filled_from(last)

@@ -84,7 +84,7 @@ class Host:
             mobility=self.mobility(),
             leases=self.leases(),
             restarts=self.restarts(),
-        )
+        ).pared_for(request)
 
     async def list_vms(self, _: Nothing) -> HostVms:
         return HostVms(vms=self._watch.all())

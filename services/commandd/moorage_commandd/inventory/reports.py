@@ -1,17 +1,12 @@
 """Stores what a poll found. A failed poll erases nothing."""
 
-from msgspec.structs import replace
-
 from moorage_commandd.database import Database, as_json
 from moorage_commandd.inventory import departures, ghosts
 from moorage_commandd.liveness import Verdict
 from moorage_core.contracts.common import HostId
 from moorage_core.contracts.host import Inventory
-from moorage_core.contracts.leases import DatastoreLease
-from moorage_core.timing import TIMINGS
 
 _PARTS = ("facts", "load", "datastores", "networks", "leases", "mobility")
-_CALM_S = TIMINGS["fast"].renew_s
 _UNFLUSHED = " AND set_config('synchronous_commit', 'off', true) = 'off'"
 
 
@@ -27,10 +22,8 @@ async def store_report(
     A poll with no news of VMs does not wait for the disk, so a crash of the database can undo it.
     After one, leave `stored` out.
     """
-    now, before = _parts_of(inventory), _parts_of(stored) if stored else {}
-    changed = [name for name in _PARTS if name not in before or now[name] != before[name]]
-    values = {name: as_json(now[name]) for name in changed}
-    update = f"""UPDATE host_reports SET {"".join(f"{name} = %({name})s, " for name in changed)}
+    values = {name: as_json(part) for name, part in _changed_parts(inventory, stored).items()}
+    update = f"""UPDATE host_reports SET {"".join(f"{name} = %({name})s, " for name in values)}
         liveness = 'online', problem = NULL, retired_on = '{{}}', observed_at = now(),
         current_until = now() + make_interval(secs => %(current_for_s)s)
         WHERE host_id = %(host)s"""
@@ -65,17 +58,17 @@ async def store_report(
             await ghosts.displace(queries, host, inventory)
 
 
-def _parts_of(inventory: Inventory) -> dict[str, object]:
+def _changed_parts(inventory: Inventory, stored: Inventory | None) -> dict[str, object]:
     parts = {name: getattr(inventory, name) for name in _PARTS}
-    if leases := inventory.leases:
-        parts["leases"] = replace(leases, datastores=list(map(_steadied, leases.datastores)))
+    if stored:
+        before = {name: getattr(stored, name) for name in _PARTS}
+        parts = {name: part for name, part in parts.items() if part != before[name]}
+    # A host of an older release sends calm leases at each poll, with other ages.
+    if "leases" in parts and inventory.leases:
+        parts["leases"] = inventory.leases.steadied()
+        if stored and stored.leases and stored.leases.steadied() == parts["leases"]:
+            del parts["leases"]
     return parts
-
-
-def _steadied(lease: DatastoreLease) -> DatastoreLease:
-    """Ages under one renewal count as that, or calm leases would differ at each poll."""
-    beats = [replace(b, still_s=_CALM_S) if b.still_s < _CALM_S else b for b in lease.beats]
-    return replace(lease, beats=beats, silent_s=max(lease.silent_s, _CALM_S))
 
 
 async def store_failure(database: Database, host: HostId, verdict: Verdict) -> None:
