@@ -34,7 +34,9 @@ def test_a_forecast_knows_the_sites_and_follows_a_vms_preference(estate, guarded
 
 def test_a_lost_sites_vms_restart_at_the_other_and_it_catches_up(estate, guarded):
     lose_and_restore_site_a(guarded)
-    assert backend(pools.stretch(estate), "hci") == (["site-a", "site-b"], "both-sites")
+    # The pool regroups once more as it leaves its recovery, and is seen to.
+    both = (["site-a", "site-b"], "both-sites")
+    eventually(lambda: backend(pools.stretch(estate), "hci") == both)
 
 
 def test_when_the_link_is_cut_one_site_runs_on_and_takes_the_others_vms(estate, guarded):

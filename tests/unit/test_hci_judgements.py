@@ -369,6 +369,16 @@ class TestAway:
     def waits_for(self, sight, verdict=SAFE):
         return away.hindrance(sight, sight.pool.nodes[0], verdict)
 
+    def test_a_verdict_from_before_a_disk_was_lost_is_not_believed(self):
+        pool = even(4, 2)
+        own, other = pool.disks[0], pool.disks[-1]
+        pulled = ceph.LocalDisk(id=other.id, disk_id="", serial="", present=False, running=True)
+        unnoticed = replace(seen(pool), states={other.host_id: ceph.NodeState(disks=[pulled])})
+        for sight in (seen(pool, dead=[other]), unnoticed):
+            assert "enough copies without" in self.waits_for(sight)
+        assert self.waits_for(seen(pool, dead=[other], short_shares=9)) is None
+        assert self.waits_for(seen(pool, dead=[own])) is None
+
     def test_one_host_is_away_at_a_time(self):
         held = even(4).with_nodes([host(2)], held=True)
         assert self.waits_for(seen(even(4))) is None
@@ -481,6 +491,10 @@ class TestWhatIsNotPromised:
             seen(even(4), short_shares=1, codes=["PG_BACKFILL_FULL"]),
         ):
             assert health.recovery(sight, sight.usage).state == "waiting"
+
+    def test_no_copy_is_called_missing_while_whole_data_regroups(self):
+        sight = replace(seen(even(4), blocked_shares=9), regrouping=True)
+        assert "taking in a change" in health.recovery(sight, sight.usage).text
 
     def test_a_disk_whose_removal_was_refused_is_not_called_empty(self):
         pool = even(4)

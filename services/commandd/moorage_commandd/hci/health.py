@@ -201,7 +201,9 @@ def recovery(sight: Sight, usage: Usage, most: int = 0) -> HciRecovery:
     state: Literal["idle", "rebuilding", "rebalancing", "waiting"]
     moving = usage.recovery_objects_s or usage.recovery_bytes_s
     all_up = all(each.up or not each.counted for each in sight.disks.values())
-    if usage.short_shares or usage.blocked_shares:
+    if sight.regrouping and not usage.short_shares:
+        state, percent, text = "waiting", 0, "The pool is taking in a change of hosts or disks."
+    elif usage.short_shares or usage.blocked_shares:
         checks = sight.report.checks if sight.report else []
         stuck = usage.blocked_shares or usage.objects_unfound or any("FULL" in c for c in checks)
         if moving or (all_up and not stuck and room.usable_mib(sight.pool, sight.working)):
