@@ -4,6 +4,7 @@ The numbers are the manual's, and not the code's constants.
 """
 
 import asyncio
+import base64
 import inspect
 import io
 from contextlib import ExitStack, suppress
@@ -30,10 +31,12 @@ from moorage_commandd.switches.rules import check_network, check_switch
 from moorage_core.contracts.access import CreateToken, SignIn
 from moorage_core.contracts.appliance import LocalUser, SetUserPassword
 from moorage_core.contracts.common import MIB, Nothing
+from moorage_core.contracts.decoding import decode_request
 from moorage_core.contracts.devices import IommuGroup, PciDevice
 from moorage_core.contracts.distributed import DeclaredNetwork, DistributedSwitch
 from moorage_core.contracts.firewall import CreateRuleSet, NicFilter, Rule, RuleSet
 from moorage_core.contracts.hardware import HardwareChange, NewDisk, NewHardware, NewNic
+from moorage_core.contracts.mesh import MeshPeer, MeshPlan
 from moorage_core.contracts.replicas import Entry
 from moorage_core.contracts.snapshots import Snapshot
 from moorage_core.contracts.switching import Adapter, ChangeNetworking, PortGroup, Switch
@@ -47,6 +50,7 @@ from moorage_core.state import StateFile
 from moorage_hostd.hardware_rules import changed_hardware, new_hardware
 from moorage_hostd.history import History
 from moorage_hostd.passthrough import whole_groups
+from moorage_meshd.layout import Layout as MeshLayout
 from moorage_netd.layout import Layout
 from moorage_netd.planning import Facts, changed
 
@@ -264,6 +268,26 @@ def networks_of_a_cluster(count):
     )
     switch = distributed(ID, others)
     check_network(switch, last, [switch], [])
+
+
+@limit(4000, "at most 4,000 peers")
+def peers_of_a_mesh_node(count):
+    """At their largest: on IPv6, and while every estate renumbers."""
+    peers = [
+        MeshPeer(
+            estate=ID,
+            id=id,
+            public_key=base64.b64encode(2 * id.bytes).decode(),
+            addresses=[f"10.43.{first + n // 254}.{1 + n % 254}" for first in (100, 200)],
+            endpoint=f"[2001:db8:1111:2222:3333:4444:5555:{0x1000 + n:x}]:51820",
+        )
+        for n, id in enumerate(ids(count))
+    ]
+    body = msgspec.json.encode(MeshPlan(digest=64 * "0", mtu=1420, peers=peers))
+    assert len(body) <= MIB, "it must fit in one request"
+    layout = MeshLayout(decode_request(MeshPlan, msgspec.json.decode(body)), peers[0].public_key)
+    layout.require_room({})
+    assert layout.wireguard("key").count("[Peer]") == count - 1
 
 
 # The controller
