@@ -20,8 +20,8 @@ from moorage_lab.tools import Tools
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
 # Move both on at each release.
-PREVIOUS = "4172d41d21e6b0668c832cd9027f400f3f6ba713"
-ADDED_SINCE = "get_latest_samples"
+PREVIOUS = "6f81bb82a3e3f25c62332c8164301d3635416669"
+ADDED_SINCE = "leases_mark"
 CORE = "/usr/lib/python3/dist-packages/moorage_core"
 
 
