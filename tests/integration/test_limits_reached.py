@@ -82,7 +82,7 @@ def test_what_is_named(estate, path, most, fields):
 
 
 def test_users(estate):
-    # Hashing each one's password would take a quarter of an hour.
+    # Copied, to spare hashing each one's password.
     copies = estate.sql("""INSERT INTO users (name, password_hash)
         SELECT 'user-' || n, password_hash FROM users, generate_series(1, 9990) n
         WHERE name = 'admin'""")

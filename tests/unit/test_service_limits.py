@@ -272,7 +272,7 @@ def networks_of_a_cluster(count):
 
 @limit(4000, "at most 4,000 peers")
 def peers_of_a_mesh_node(count):
-    """At their largest: on IPv6, and while every estate renumbers."""
+    """In the default base, on IPv6, and while every estate renumbers."""
     peers = [
         MeshPeer(
             estate=ID,
