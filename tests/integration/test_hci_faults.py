@@ -52,6 +52,21 @@ def test_a_pulled_disk_stops_nothing_and_comes_back_or_is_replaced(estate, guard
     pools.assert_plain(said)
 
 
+def test_folders_that_are_not_mounted_are_not_taken_for_a_fault_of_permissions(estate):
+    def mount():
+        (pool,) = (e for e in estate.api("GET", "/datastores")["items"] if e["kind"] == "hci")
+        return next(each for each in pool["mounts"] if each["host"] == "host3")
+
+    estate.on("host3", "systemctl", "mask", "--runtime", "--now", "moorage-poolfs")
+    try:
+        eventually(lambda: "folders are not mounted" in mount()["detail"])
+        assert mount()["state"] == "missing"
+    finally:
+        estate.on("host3", "systemctl", "unmask", "--runtime", "moorage-poolfs")
+        estate.on("host3", "systemctl", "start", "moorage-poolfs")
+    eventually(lambda: mount()["state"] == "ready")
+
+
 def test_a_lost_host_is_fenced_until_it_returns_and_other_guests_go_on(estate, guarded):
     lost, bystander = guarded.start("host1", "host3")
     estate.lab.power_off("host1")

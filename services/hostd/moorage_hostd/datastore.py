@@ -17,11 +17,11 @@ from moorage_core.contracts.common import DatastoreId, HostId
 from moorage_core.contracts.host import DatastoreState, HostDatastore
 from moorage_core.contracts.mounts import MountStorage
 from moorage_core.contracts.storage import DatastoreKind, NfsExport
-from moorage_core.errors import Conflict, MoorageError, Timeout
+from moorage_core.errors import Conflict, Failed, MoorageError, Timeout
 from moorage_hostd.disks import Disks
 from moorage_hostd.hypervisor import Hypervisor
 from moorage_hostd.lanes import Lane
-from moorage_hostd.layout import Layout
+from moorage_hostd.layout import Layout, Survey
 from moorage_hostd.pooled.disks import PooledDisks
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ _SURVEY_INTERVAL_S = 2
 _SLOW_FOR_S = 15
 _LONGEST_REMOUNT_PAUSE_S = 30
 _FULL = "It is full. VMs that write to it wait, and go on by themselves when there is room."
+_UNMOUNTED = "The pool's folders are not mounted on this host. After a boot, that takes a moment."
 
 
 class Attachment(msgspec.Struct, frozen=True):
@@ -93,7 +94,7 @@ class Datastore:
     async def survey(self) -> None:
         before, began = self.status.state, time.monotonic()
         try:
-            seen = await self._surveys.run(self.layout.survey, Deadline.POLL)
+            seen = await self._surveys.run(self._read, Deadline.POLL)
         except MoorageError as error:
             state, detail = self._judge(error, began)
             self.status = replace(self.status, state=state, detail=detail, space=None)
@@ -139,6 +140,15 @@ class Datastore:
     def withdraw(self) -> None:
         self._withdrawn = True
         self._objects.withdraw(self.attachment.id)
+
+    def _read(self) -> Survey:
+        try:
+            return self.layout.survey()
+        except PermissionError:
+            # A pool's mount point is closed to all while nothing is mounted on it.
+            if self.attachment.is_pooled and not self.layout.root.is_mount():
+                raise Failed(_UNMOUNTED) from None
+            raise
 
     async def _mount(self, mounts: MountApi) -> bool:
         """False if it was tried in vain."""
