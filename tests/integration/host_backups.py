@@ -1,46 +1,14 @@
 """A host's own backup operations, on its bus, and what a disk really holds."""
 
-import json
 from uuid import uuid4
 
 import pytest
 from estate import eventually
 from guests import SHARED, inside
+from host_bus import call_hostd
 from moving import migrate
 
 MIB = 2**20
-CALL = """
-import asyncio, sys, msgspec
-from moorage_core.api.host import HostApi
-from moorage_core.bus.client import BusClient
-from moorage_core.bus.connection import connect_to_system_bus
-from moorage_core.contracts.common import Job, WaitForJob
-from moorage_core.contracts.restore_points import OutcomeRef
-from moorage_core.errors import MoorageError
-
-async def answer(api, name, wait):
-    request = msgspec.json.decode(sys.stdin.read(), type=getattr(HostApi, name).request)
-    reply = await getattr(api, name)(request)
-    while wait and isinstance(reply, Job) and reply.state == "running":
-        reply = await api.get_job(WaitForJob(id=reply.id, wait_s=10))
-    if isinstance(reply, Job) and reply.state == "succeeded":
-        if reply.operation in ("back_up_vm", "boot_point"):
-            outcome = await api.get_backup_outcome(OutcomeRef(job_id=reply.id))
-            return outcome.backup or outcome.boot
-    return reply
-
-async def main():
-    async with asyncio.TaskGroup() as tasks:
-        api = HostApi(BusClient(await connect_to_system_bus(tasks), 1))
-        try:
-            reply = await answer(api, sys.argv[1], sys.argv[2] == "True")
-        except MoorageError as error:
-            reply = {"error": error.problem()}
-        print(msgspec.json.encode(reply).decode(), flush=True)
-        __import__("os")._exit(0)
-
-asyncio.run(main())
-"""
 DIGEST = """
 import hashlib, json, subprocess, sys, tempfile, pathlib
 from moorage_hostd.pooled.images import client_environment
@@ -59,12 +27,8 @@ class Repository:
         self.access = {"password": self.key, "folder": f"test-{uuid4().hex[:8]}", **place}
         self.path = f"{SHARED}/backups/{self.access['folder']}"
 
-    def call(self, host, name, fields, wait=True):
-        words = ["python3", "-c", CALL, name, wait]
-        return json.loads(self.estate.on(host, *words, input=json.dumps(fields)))
-
     def attempt(self, host, name, /, wait=True, **fields):
-        return self.call(host, name, {"repository": self.access, **fields}, wait)
+        return call_hostd(self.estate, host, name, {"repository": self.access, **fields}, wait)
 
     def ask(self, host, name, /, **fields):
         reply = self.attempt(host, name, **fields)
@@ -87,7 +51,7 @@ class Repository:
         return job
 
     def job(self, host, job, wait=True):
-        return self.call(host, "get_job", {"id": job["id"]}, wait)
+        return call_hostd(self.estate, host, "get_job", {"id": job["id"]}, wait)
 
     def restore(self, point, name, host="host1", datastore="shared", id=None):
         id, datastore_id = id or str(uuid4()), self.estate.datastore(datastore, host)["id"]

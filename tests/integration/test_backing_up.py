@@ -18,6 +18,7 @@ from host_backups import (
     digest,
     scribble,
 )
+from host_bus import call_hostd
 from moving import Writer, migrate
 
 MANUAL = Path(__file__).parents[2] / "docs/backup-format.md"
@@ -208,9 +209,9 @@ def test_a_stopped_vm_is_held_while_it_is_read_and_can_still_start(estate, new_v
     vm = new_vm("resting", image=None)
     fill(estate, vm, 16)
     job = repository.begin_slowly(vm, 100)
-    eventually(lambda: vm["id"] in str(repository.call("host2", "get_inventory", {})["leases"]))
+    eventually(lambda: vm["id"] in str(call_hostd(estate, "host2", "get_inventory", {})["leases"]))
     estate.cli("vm", "start", "resting")
-    repository.call("host2", "cancel_job", {"id": job["id"]}, wait=False)
+    call_hostd(estate, "host2", "cancel_job", {"id": job["id"]}, wait=False)
     assert repository.job("host2", job)["state"] == "cancelled"
 
 

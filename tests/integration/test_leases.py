@@ -2,7 +2,7 @@
 
 import pytest
 from estate import eventually
-from host_backups import Repository
+from host_bus import call_hostd
 from writers import (
     PAST_TAKEOVER_S,
     carries_on,
@@ -42,7 +42,7 @@ def test_virsh_cannot_start_a_second_copy_and_no_watchdog_is_armed(estate, held)
 
 def test_a_poll_brings_the_leases_only_when_they_have_news(estate, writer):
     def poll(**fields):
-        return Repository(estate).call("host3", "get_inventory", fields)
+        return call_hostd(estate, "host3", "get_inventory", fields)
 
     def calm_mark():
         mark = poll()["leases_mark"]
