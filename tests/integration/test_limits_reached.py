@@ -6,13 +6,22 @@ The numbers are the manual's. What each test makes is left, so the later ones ru
 import asyncio
 import re
 import ssl
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from uuid import uuid4
 
 import aiohttp
+import empty_estates
+import msgspec
 import pools
 import pytest
+import zones
 from estate import connect, eventually
+
+from moorage_commandd.federation import invitations
+from moorage_lab.bench.machine import with_api
+from moorage_lab.peers import Peer
+from moorage_lab.simulated.cluster import SimulatedCluster
 
 pytestmark = [pytest.mark.own_lab, pytest.mark.slow]
 
@@ -109,6 +118,88 @@ def test_grants_that_are_all_one_users(estate):
     assert estate.http("GET", "/vms", token=token).json["total"] == 1
 
 
+def test_sessions_of_one_user(estate):
+    def sign_in():
+        body = {"username": "admin", "password": estate.lab.password}
+        reply = estate.http("POST", "/session", body, token=None)
+        return {"Cookie": reply.headers["Set-Cookie"].partition(";")[0]}
+
+    def statuses():
+        return [estate.http("GET", "/session", token=None, headers=e).status for e in cookies]
+
+    cookies = [sign_in() for _ in range(100)]
+    assert statuses() == [200] * 100
+    cookies.append(sign_in())
+    assert statuses() == [401] + [200] * 100
+
+
+def test_backup_repositories(estate):
+    place = {"datastore_id": estate.datastore("shared")["id"]}
+
+    def body(number):
+        return {"name": f"one-{number}", "folder": f"one-{number}", **place}
+
+    fill(estate, "/backup-repositories", 100, body)
+    listed = estate.api("GET", "/backup-repositories?limit=100")["items"]
+    assert [each["problem"] for each in listed] == [""] * 100
+
+
+def test_dns_zones(estate):
+    names = [f"zone-{number}.test" for number in range(33)]
+    served = zones.Zones(Peer(estate.lab, "knot"), Peer(estate.lab, "pebble"), 60, names)
+    try:
+        served.start()
+        for name in names[:32]:
+            served.add_to(estate, name)
+        more = {"zone": served.settings(names[32]), "secret": zones.KEY}
+        assert "at most 32 DNS zones" in estate.http("PUT", "/doors/zones", more).json["detail"]
+        served.add_to(estate, names[0])
+        assert len(estate.api("GET", "/doors")["zones"]) == 32
+    finally:
+        served.stop()
+
+
+def test_unfinished_tasks(estate, new_vm):
+    """The VM has no guest to heed a shutdown, so each waits for the first."""
+    vm = new_vm("deaf", "--start", image=None)
+    path, patiently = f"/vms/{vm['id']}/stop", {"timeout_s": 450}
+    tasks = [estate.api("POST", path, patiently) for _ in range(2000)]
+    refusal = estate.http("POST", path, patiently)
+    assert (refusal.status, refusal.json["detail"][:26]) == (429, "2000 tasks are unfinished.")
+    assert estate.api("GET", "/tasks?active=true")["total"] == 2000
+
+    estate.finished(estate.api("POST", f"/tasks/{tasks[-1]['id']}/cancel"))
+    estate.cli("vm", "stop", "deaf", "--force")
+    eventually(lambda: estate.api("GET", "/tasks?active=true")["total"] == 0)
+    assert estate.domain_state(vm) == "shut off"
+
+
+def test_joined_estates(estate):
+    def apply(number):
+        letter = invitations.read(estate.api("POST", "/estate/invitations", {})["invitation"])
+        application = empty_estates.EmptyEstate(number).application(letter.secret)
+        return estate.http(
+            "POST", "/federation/members", msgspec.to_builtins(application), token=None
+        )
+
+    def heard():
+        joined = estate.api("GET", "/estates?limit=100")["items"]
+        return {each["id"]: each["heard_at"] for each in joined if not each["silent"]}
+
+    script = "/run/empty_estates.py"
+    estate.on("controller", "tee", script, input=Path(empty_estates.__file__).read_text())
+    estate.on("controller", "systemd-run", "--unit=empty-estates", "python3", script, 101)
+    eventually(lambda: estate.on("controller", "ss", "-Hltn", "src", "127.2.0.101"))
+    for number in range(100):
+        assert (reply := apply(number)).status == 200, reply.body
+    assert "has joined 100 estates" in apply(100).json["detail"]
+    before = heard()
+    eventually(lambda: len(heard().items() - before.items()) == 100)
+    estate.api("GET", "/fleet/estates")
+    for each in estate.api("GET", "/estate/invitations")["items"]:
+        estate.api("DELETE", f"/estate/invitations/{each['id']}")
+
+
 def test_open_invitations(estate):
     fill(estate, "/estate/invitations", 100, lambda _: {}, present=0)
 
@@ -151,6 +242,15 @@ def test_unfinished_uploads(estate):
 def test_serial_consoles(estate, new_vm):
     vms = [new_vm(f"watched-{number}", "--start", image=None)["id"] for number in range(33)]
 
+    async def stays_open(socket):
+        await socket.send_bytes(b"\n")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(3):
+                async for _ in socket:
+                    pass
+                return False
+        return True
+
     async def open_all():
         headers = {"Authorization": f"Bearer {estate.lab.token}", "Origin": estate.lab.url}
         trust = ssl.create_default_context(cafile=estate.lab.ca)
@@ -159,9 +259,7 @@ def test_serial_consoles(estate, new_vm):
                 await session.ws_connect(f"/api/v1/vms/{id}/serial", ssl=trust) for id in vms
             ]
             assert "32 serial consoles" in (await refused.receive(30)).extra
-            for socket in taken:
-                await socket.send_bytes(b"\n")
-                assert not socket.closed
+            assert all(await asyncio.gather(*map(stays_open, taken)))
 
     asyncio.run(open_all())
 
@@ -177,3 +275,13 @@ def test_datastores(estate):
     estate.wait_until_healthy()
     mounts = [each["mounts"] for each in estate.api("GET", "/datastores")["items"]]
     assert sum(m["host"] == "host2" and m["state"] == "ready" for e in mounts for m in e) == 64
+
+
+def test_hosts_under_ha(estate):
+    """They are simulated: this tries the controller, and not the hosts' watch on each other."""
+    simulated = SimulatedCluster(estate.lab, 1, 64)
+    simulated.start()
+    path = f"/clusters/{with_api(estate.lab, simulated.pair)}"
+    assert estate.api("GET", path)["ha_enabled"]
+    assert "at most 64 hosts" in estate.refused("cluster", "add-host", simulated.name, "host2")
+    assert estate.api("GET", path)["host_count"] == 64

@@ -50,10 +50,10 @@ alias CNAME ns
 class Zones:
     """Certificates last `life_s`."""
 
-    def __init__(self, knot, pebble, life_s):
+    def __init__(self, knot, pebble, life_s, names=ZONES):
         self.knot, self.pebble, self.address = knot, pebble, knot.address
         settings = _KNOT.format(address=self.address, folder=knot.inside, key=KEY)
-        for zone in ZONES:
+        for zone in names:
             settings += f"  - domain: {zone}\n"
             (knot.folder / f"{zone}.zone").write_text(_RECORDS.format(address=self.address))
         (knot.folder / "knot.conf").write_text(settings)
