@@ -285,3 +285,8 @@ def test_hosts_under_ha(estate):
     assert estate.api("GET", path)["ha_enabled"]
     assert "at most 64 hosts" in estate.refused("cluster", "add-host", simulated.name, "host2")
     assert estate.api("GET", path)["host_count"] == 64
+
+    hosts = estate.api("GET", "/hosts?limit=100")["items"]
+    extra = [each["id"] for each in hosts if each["name"] not in estate.lab.hosts]
+    for task in [estate.api("DELETE", f"/hosts/{id}?force=true") for id in extra]:
+        assert estate.finished(task)["error"] is None
