@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 
 import pytest
 from estate import REBOOT_S, eventually
@@ -10,7 +9,6 @@ from terminal import Console
 
 from moorage_core import __version__
 from moorage_core.api.network import NETWORK, SERVICE
-from moorage_core.errors import MoorageError
 
 NET_ADMIN, NET_RAW = 1 << 12, 1 << 13
 UNIT = "moorage-console@console"
@@ -37,16 +35,8 @@ def addresses(estate, machine):
     return re.findall(r"inet6? (\S+)", shown)
 
 
-def boot_id(estate, machine):
-    return estate.lab.exec(machine, ["cat", "/proc/sys/kernel/random/boot_id"]).stdout
-
-
 def wait_for_new_boot(estate, machine, before):
-    def rebooted():
-        with suppress(MoorageError):
-            return boot_id(estate, machine) not in ("", before)
-
-    eventually(rebooted, REBOOT_S)
+    eventually(lambda: estate.boot_of(machine) not in (None, before), REBOOT_S)
     estate.lab.wait_until_answering(machine)
 
 
@@ -256,7 +246,7 @@ def test_unpairing_shuts_the_controller_out(estate, console_of):
 @pytest.mark.slow
 def test_a_reboot_names_the_running_vms_and_shutting_down_powers_off(estate, console_of, new_vm):
     new_vm("payroll", "--start", host="host3")
-    before = boot_id(estate, "host3")
+    before = estate.boot_of("host3")
     console = console_of("host3")
     console.sign_in()
     console.choose("Reboot")
@@ -283,7 +273,7 @@ def test_a_factory_reset_needs_the_name_and_erases_the_host(estate, console_of, 
     estate.on(
         "host3", *call, "ConfirmChange", "sa{sv}", json.loads(reply)["data"][0]["id"]["data"], 0
     )
-    before, fingerprint = boot_id(estate, "host3"), estate.fingerprint("host3")
+    before, fingerprint = estate.boot_of("host3"), estate.fingerprint("host3")
 
     console = console_of("host3")
     console.sign_in()
