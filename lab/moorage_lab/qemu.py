@@ -85,7 +85,7 @@ class Qemu(Machine):
     @property
     def _cpus(self) -> int:
         """An emulated second CPU now and then loses its timer, and the boot hangs."""
-        return 2 if self.lab.kvm or self.lab.backend == "iso" else 1
+        return 2 if self.lab.kvm else 1
 
     def _spares(self) -> list[str]:
         """A blank disk, a PCI device for which the host has no driver, and the other NICs."""
