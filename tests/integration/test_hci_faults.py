@@ -59,6 +59,8 @@ def test_folders_that_are_not_mounted_are_not_taken_for_a_fault_of_permissions(e
 
     estate.on("host3", "systemctl", "mask", "--runtime", "--now", "moorage-poolfs")
     try:
+        # A masked unit has lost its ExecStopPost.
+        estate.on("host3", "python3", "-m", "moorage_poolfs.mounting", "stop")
         eventually(lambda: "folders are not mounted" in mount()["detail"])
         assert mount()["state"] == "missing"
     finally:
