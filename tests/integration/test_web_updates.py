@@ -83,6 +83,29 @@ def test_a_host_refuses_stages_activates_and_rolls_back(ui, estate, new_vm, tmp_
 
 
 @pytest.mark.slow
+def test_an_older_failure_that_is_read_late_does_not_end_an_upload(ui, estate, tmp_path):
+    with updatable(estate, "host2") as host:
+        words, refused = refused_isos(tmp_path, "host").popitem()
+        assert words in estate.refused("update", "upload", refused, "--host", "host2")
+        reads, sends = [], []
+        ui.open("/")
+        ui.page.route("**/api/v1/tasks?*", lambda route: reads.append(route))
+        ui.page.route("**/update?size_bytes=*", lambda route: sends.append(route))
+        open_updates(ui, estate.host("host2")["id"])
+        upload(ui, make_iso(tmp_path / "new.iso", "host", NEW))
+
+        def older_failure_is_read():
+            while reads:
+                reads.pop().continue_()
+            assert words in ui.main.inner_text()
+            return sends
+
+        eventually(older_failure_is_read)[0].continue_()
+        wait_until_staged(ui, NEW)
+        assert host.status()["staged_version"] == NEW
+
+
+@pytest.mark.slow
 def test_the_controller_page_comes_back_with_the_reason_of_a_fall_back(ui, estate, tmp_path):
     with updatable(estate, "controller") as controller:
         controller.break_unit("moorage-commandd.service", NEW)

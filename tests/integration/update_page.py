@@ -29,7 +29,7 @@ def wait_until_staged(ui, version, timeout_s=45):
     refusal = ui.dialog.get_by_role("alert")
     staged = release(ui, "Staged").get_by_text(version, exact=True)
     expect(staged.or_(refusal).first).to_be_visible(timeout=timeout_s * 1000)
-    assert refusal.all_inner_texts() == []
+    assert not (said := refusal.all_inner_texts()), said
     expect(ui.dialog).to_be_hidden()
 
 

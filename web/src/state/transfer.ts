@@ -1,7 +1,7 @@
 import { api, session, upload, type Reply, type Request, type Uploading } from "../api/client";
 import type { Task } from "../api/generated/records";
 import { ApiError } from "../api/problem";
-import { isActive, problemOf, recentTasks, succeeded } from "./tasks";
+import { catchUpOnTasks, isActive, problemOf, recentTasks, succeeded, tasksError } from "./tasks";
 
 type Tasked = { [O in Uploading]: Reply<O> extends Task ? O : never }[Uploading];
 
@@ -38,18 +38,25 @@ export function sendFile<O extends Tasked>(
   onSent: (bytes: number) => void,
 ): Transfer {
   const sending = new AbortController();
-  const earlier = new Set(recentTasks.peek()?.map(({ id }) => id));
+  let earlier: Set<string> | undefined;
   // Its id comes only with the reply, so until then the task is known by its description.
   const isOurs = (task: Task) =>
-    fits(task) && task.actor === session.peek()?.username && !earlier.has(task.id);
+    fits(task) && task.actor === session.peek()?.username && earlier && !earlier.has(task.id);
 
-  const unsubscribe = recentTasks.subscribe((tasks) => {
-    const task = tasks?.find(isOurs);
-    if (task && !isActive(task) && task.state !== "succeeded") sending.abort(problemOf(task));
-  });
-
-  const sent = upload(operation, request, file, onSent, sending.signal);
-  const done = keepingTab(sent.then(succeeded).finally(unsubscribe));
+  async function send() {
+    // An older upload's failure, if it were read later, would pass for this one's.
+    await catchUpOnTasks();
+    const unread = tasksError.peek();
+    if (unread) throw unread;
+    sending.signal.throwIfAborted();
+    earlier = new Set(recentTasks.peek()?.map(({ id }) => id));
+    const unsubscribe = recentTasks.subscribe((tasks) => {
+      const task = tasks?.find(isOurs);
+      if (task && !isActive(task) && task.state !== "succeeded") sending.abort(problemOf(task));
+    });
+    const sent = upload(operation, request, file, onSent, sending.signal);
+    return sent.then(succeeded).finally(unsubscribe);
+  }
 
   function stop() {
     const task = recentTasks.peek()?.find(isOurs);
@@ -59,5 +66,5 @@ export function sendFile<O extends Tasked>(
     else hangUp();
   }
 
-  return { done, stop };
+  return { done: keepingTab(send()), stop };
 }
